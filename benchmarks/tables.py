@@ -1,0 +1,42 @@
+"""The tables that the benchmarks use."""
+
+import numpy as np
+import pandas as pd
+
+import tfs_toolkit as tfs
+
+# Class sizes of the paper's two NHANES tasks, with the focus first.
+SHAPES = {"diabetes_shape": [2270, 23204], "heart_shape": [1705, 1409, 778, 1249, 44205]}
+NAMES = ["breast_cancer", "satlog", *SHAPES]
+
+
+def survey(sizes, columns=550, seed=0):
+    """A table like a health survey's: correlated columns, a third of the cells missing.
+
+    Columns load on 40 hidden factors, and each class shifts a few of the factors. Every third
+    column is a yes-or-no answer, and every fifth is skewed. Columns go missing in runs of ten,
+    as a skipped test would, and in scattered cells too.
+    """
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    shifts = rng.normal(0, 0.6, (40, len(sizes))) * (rng.random((40, len(sizes))) < 0.3)
+    factors = rng.standard_normal((40, len(y)), np.float32) + shifts[:, y].astype(np.float32)
+    values = np.empty((columns, len(y)))
+    for j, column in enumerate(values):
+        if j % 10 == 0:
+            skipped = rng.random(len(y)) < rng.uniform(0, 0.6)
+        column[:] = rng.normal(0, 0.6, 3) @ factors[rng.choice(40, 3)] + rng.standard_normal(len(y))
+        if j % 3 == 0:
+            column[:] = column > rng.uniform(0, 2)
+        elif j % 5 == 0:
+            column[:] = np.exp(column / 2)
+        column[skipped | (rng.random(len(y)) < 0.05)] = np.nan
+    return pd.DataFrame(values.T, copy=False).add_prefix("x"), pd.Series(y)
+
+
+def load(name):
+    """X, y and the focus class."""
+    if name in SHAPES:
+        return *survey(SHAPES[name]), 0
+    data = tfs.datasets.load(name)
+    return data.X, data.y, data.focus

@@ -1,0 +1,106 @@
+"""The variational classifier on its own."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tfs_toolkit.bayes.estimator import BayesianEstimator, generator
+from tfs_toolkit.bayes.model import fit_model
+from tfs_toolkit.tables.quality import column_notes, unusable_columns
+
+
+class VariationalClassifier(BayesianEstimator):
+    """A linear classifier with N(0, 1) priors and a mean-field posterior, fitted by the ELBO.
+
+    Parameters
+    ----------
+    likelihood : {"categorical", "gaussian"}
+        Softmax, or the paper's unit-variance Gaussian on one-hot targets (eq. 5). Only the
+        first gives calibrated probabilities.
+    optimizer : {"newton", "adam"}
+        Second-order steps, or reparameterised gradients through a TFP layer (eq. 3). Both
+        maximise the same ELBO.
+    adam_steps, learning_rate : int, float
+        Adam's number of steps and its first step size.
+    categorical : list of column labels, optional
+        Columns whose numbers stand for categories.
+    missing_values : list, or dict from column label to list, optional
+        Codes, such as 999, that mean "missing".
+    device : {"auto", "cpu", "gpu"}
+    xla : "auto" or bool
+        Whether to compile with XLA. "auto" does so on a GPU.
+    random_state : int, optional
+        Seeds Adam's draws. The second-order optimiser is deterministic.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+    elbo_ : float
+        The ELBO at the end, in nats.
+    elbo_trace_ : ndarray
+        The ELBO at each iteration. Adam's are one-draw estimates.
+    posterior_ : DataFrame
+        The mean and standard deviation of each weight, by class and encoded column.
+    model_ : Keras model
+    device_ : str
+    notes_ : list of str
+        What was noticed in the data.
+
+    Examples
+    --------
+    >>> import tfs_toolkit as tfs
+    >>> data = tfs.datasets.load("breast_cancer")
+    >>> X = data.X[["worst radius", "worst texture"]]
+    >>> classifier = tfs.VariationalClassifier().fit(X, data.y)
+    >>> bool(classifier.elbo_trace_[-1] > classifier.elbo_trace_[0])
+    True
+    >>> classifier.sample_proba(X, n_draws=50).shape
+    (50, 569, 2)
+    """
+
+    def __init__(
+        self,
+        *,
+        likelihood: str = "categorical",
+        optimizer: str = "newton",
+        adam_steps: int = 2000,
+        learning_rate: float = 0.05,
+        categorical: Any = None,
+        missing_values: Any = None,
+        device: str = "auto",
+        xla: bool | str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.likelihood = likelihood
+        self.optimizer = optimizer
+        self.adam_steps = adam_steps
+        self.learning_rate = learning_rate
+        self.categorical = categorical
+        self.missing_values = missing_values
+        self.device = device
+        self.xla = xla
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Maximise the ELBO on a table X, (rows, features), and its class labels y."""
+        table, target, method, runtime = self._start_fit(X, y, sample_weight)
+        unusable = unusable_columns(table)
+        self.notes_ = [*target.notes, *column_notes(table, unusable)]
+        table = table.take([j for j in range(self.n_features_in_) if j not in unusable])
+        rows, rng = np.arange(len(target.codes)), generator(self.random_state)
+        with runtime.full_precision():
+            model, _ = fit_model(table, rows, target.codes, target.weights, method, runtime, rng)
+
+        self._model, self.elbo_, self.elbo_trace_ = model, model.elbo, model.trace
+        index = pd.MultiIndex.from_product(
+            [self.classes_, ["bias", *model.encoding.names()]], names=["class", "column"]
+        )
+        mean, scale = model.posterior
+        self.posterior_ = pd.DataFrame({"mean": mean.ravel(), "sd": scale.ravel()}, index=index)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each row."""
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)]

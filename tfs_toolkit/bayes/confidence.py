@@ -1,0 +1,43 @@
+"""How often draws from the posterior give a row its true class (eq. 6-9). Class 0 is the focus."""
+
+from tfs_toolkit.bayes.posterior import Posterior, Rows, draw_logits, softmax
+from tfs_toolkit.bayes.runtime import Tensor, tf
+
+
+def calls_focus(scores: Tensor, threshold: Tensor | None) -> Tensor:
+    """The decision rule, (..., K, n) -> (..., n): P(focus) against a threshold, or eq. 7's argmax."""
+    bar = tf.reduce_max(scores[..., 1:, :], axis=-2) if threshold is None else threshold
+    return scores[..., 0, :] >= bar
+
+
+def criterion_by_draws(q: Posterior, rows: Rows, noise: Tensor, criterion: str) -> Tensor:
+    """Eq. 6-9 for each model: (S,). As it is written, eq. 8 is the focus class's recall."""
+    logits = draw_logits(q, rows.columns, noise)  # eq. 6: (S, M, K, n)
+    called = tf.cast(calls_focus(logits, None), tf.float32)  # eq. 7; softmax keeps the order
+    focus = rows.targets[0] * rows.weights
+    found, actual = tf.reduce_sum(called * focus, axis=-1), tf.reduce_sum(focus)  # (S, M)
+    if criterion == "recall":
+        out_of = actual
+    else:
+        claimed = tf.reduce_sum(called * rows.weights, axis=-1)
+        out_of = claimed if criterion == "precision" else (claimed + actual) / 2
+    return tf.reduce_mean(tf.math.divide_no_nan(found, out_of), axis=1)  # eq. 8, then eq. 9
+
+
+def confidence_sums(
+    q: Posterior, rows: Rows, noise: Tensor, threshold: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """For one model, weighted sums over each class's rows, both of shape (K,).
+
+    The first sums the share of draws that decide rightly. The second sums the posterior standard
+    deviation of P(focus).
+    """
+    p = softmax(draw_logits(q, rows.columns, noise)[0])  # (M, K, n)
+    called = calls_focus(p, threshold)
+    leads_the_rest = tf.reduce_sum(p * rows.targets, axis=1) >= tf.reduce_max(p[:, 1:], axis=1)
+    right = tf.where(rows.targets[0] > 0, called, ~called & leads_the_rest)  # (M, n)
+    members = rows.targets * rows.weights
+    return (
+        tf.linalg.matvec(members, tf.reduce_mean(tf.cast(right, tf.float32), axis=0)),
+        tf.linalg.matvec(members, tf.math.reduce_std(p[:, 0], axis=0)),
+    )

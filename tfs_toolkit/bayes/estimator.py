@@ -1,0 +1,112 @@
+"""What the classifier and the selector share as scikit-learn estimators."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from tfs_toolkit.bayes.likelihoods import LIKELIHOODS
+from tfs_toolkit.bayes.model import FittedModel
+from tfs_toolkit.bayes.optimise import Method
+from tfs_toolkit.bayes.runtime import Runtime
+from tfs_toolkit.tables.table import Table, as_frame, is_frame, learn_table
+from tfs_toolkit.tables.target import Target, read_target
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """A source of randomness that never touches NumPy's global one."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1)
+    return np.random.default_rng(random_state)
+
+
+class BayesianEstimator(ClassifierMixin, BaseEstimator):
+    """Reads tables, and answers from a `FittedModel`."""
+
+    _parameter_constraints: ClassVar[dict] = {
+        "likelihood": [StrOptions(set(LIKELIHOODS))],
+        "optimizer": [StrOptions({"newton", "adam"})],
+        "adam_steps": [Interval(Integral, 1, None, closed="left")],
+        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        "device": [StrOptions({"auto", "cpu", "gpu"})],
+        "xla": ["boolean", StrOptions({"auto"})],
+        "random_state": ["random_state", np.random.Generator],
+    }
+    _model: FittedModel
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _start_fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None
+    ) -> tuple[Table, Target, Method, Runtime]:
+        vars(self).pop("_model", None)  # a fit that fails must not leave half of an older one
+        vars(self).pop("feature_names_in_", None)
+        self._validate_params()
+        runtime = Runtime.choose(self.device, self.xla)
+        frame = as_frame(X)
+        target = read_target(X, len(frame), y, sample_weight, groups)
+        frame = frame if target.kept.all() else frame[target.kept]
+        table = learn_table(frame, self.categorical, self.missing_values)
+
+        self.classes_, self.device_ = target.classes, runtime.device
+        self.n_features_in_, self._labels, self._named = frame.shape[1], table.labels, is_frame(X)
+        if all(isinstance(label, str) for label in table.labels):
+            self.feature_names_in_ = np.array(table.labels, dtype=object)
+        method = Method(self.likelihood, self.optimizer, self.adam_steps, self.learning_rate)
+        return table, target, method, runtime
+
+    def _frame(self, X: Any) -> pd.DataFrame:
+        """New rows under the training labels: by name if both have names, else by position."""
+        check_is_fitted(self)
+        frame = as_frame(X)
+        if not len(frame):
+            raise ValueError("X has no rows.")
+        if self._named and is_frame(X):
+            return frame
+        if frame.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Without labels, columns go by position."
+            )
+        return frame.set_axis(pd.Index(self._labels, dtype=object, tupleize_cols=False), axis=1)
+
+    def _columns(self, X: Any) -> np.ndarray:
+        frame = self._frame(X)
+        return self._model.encode(frame)
+
+    @property
+    def model_(self) -> Any:
+        """A Keras model made of `tfp.layers` that holds the posterior, built on first use.
+
+        It takes `encode(X)`, and each call draws new weights and returns logits in the order of
+        `classes_`. It is a copy: training it does not change this estimator's predictions.
+        """
+        check_is_fitted(self)
+        return self._model.keras
+
+    def encode(self, X: Any) -> pd.DataFrame:
+        """The centred columns that the model sees, which are the input of `model_`."""
+        columns = self._columns(X)[1:].T
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(columns, index=index, columns=self._model.encoding.names())
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Class probabilities, averaged over the posterior: (rows, classes), as in `classes_`."""
+        columns = self._columns(X)
+        return self._model.probabilities(columns)
+
+    def sample_proba(self, X: Any, n_draws: int = 300, random_state: Any = None) -> np.ndarray:
+        """Class probabilities under draws of the weights (eq. 6-7): (draws, rows, classes)."""
+        columns = self._columns(X)
+        return self._model.sample(columns, n_draws, generator(random_state))

@@ -1,0 +1,101 @@
+"""The mean-field posterior q, and the logits that it implies."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import qmc
+
+from tfs_toolkit.bayes.runtime import Tensor, tf
+
+
+class Rows(NamedTuple):
+    """Encoded rows with their classes."""
+
+    columns: Tensor  # (D, n)
+    targets: Tensor  # (K, n) one-hot
+    weights: Tensor  # (n,)
+
+    def using(self, columns: Tensor) -> "Rows":
+        return self._replace(columns=tf.gather(self.columns, columns))
+
+
+class Posterior(NamedTuple):
+    """q(W) = product of N(mean, scale^2). Both are zero where a model does not use a column."""
+
+    mean: Tensor  # (..., K, D)
+    scale: Tensor  # (..., K, D)
+
+
+class Fit(NamedTuple):
+    """What an optimiser returns for a batch of models."""
+
+    posterior: Posterior  # (S, K, D)
+    elbo: Tensor  # (S,)
+    trace: Tensor  # (iterations,) the first model's ELBO on the way up, NaN after the last
+
+
+def one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:
+    return (codes == np.arange(n_classes)[:, None]).astype(np.float32)
+
+
+def product(a: Tensor, b: Tensor, transpose_b: bool = False) -> Tensor:
+    """a @ b for a matrix b. Merging a's leading axes makes it one large, fast product."""
+    leading = tf.shape(a)[:-1]
+    merged = tf.matmul(tf.reshape(a, [-1, tf.shape(a)[-1]]), b, transpose_b=transpose_b)
+    return tf.reshape(merged, [*tf.unstack(leading), -1])
+
+
+def total(per_row: Tensor) -> Tensor:
+    """Sum over rows in float64, since models are compared by small differences of large sums."""
+    return tf.cast(tf.reduce_sum(tf.cast(per_row, tf.float64), axis=-1), tf.float32)
+
+
+def kl_from_prior(q: Posterior, masks: Tensor) -> Tensor:
+    """KL(q || N(0, 1)) = sum of (m^2 + s^2 - 1) / 2 - log s, for each model: (S,)."""
+    scale = q.scale + 1 - masks[:, None]  # an unused weight keeps its prior, and costs nothing
+    return tf.reduce_sum((q.mean**2 + scale**2 - 1) / 2 - tf.math.log(scale), axis=[1, 2])
+
+
+def draw_logits(q: Posterior, columns: Tensor, noise: Tensor) -> Tensor:
+    """Eq. 6, X'W + b for draws of W and b: (S, M, K, n).
+
+    Under q each logit is itself Gaussian, with mean x.m and variance x^2.s^2. So it is drawn
+    directly, from standard normal `noise` of shape (M, K, n), or (M, K, 1) if rows share it.
+    """
+    mean = product(q.mean, columns)  # (S, K, n)
+    sd = tf.sqrt(product(tf.square(q.scale), tf.square(columns)))
+    return mean[:, None] + sd[:, None] * noise
+
+
+def softmax(logits: Tensor) -> Tensor:
+    """Eq. 7, over the class axis of (..., K, n)."""
+    odds = tf.exp(logits - tf.reduce_max(logits, axis=-2, keepdims=True))
+    return odds / tf.reduce_sum(odds, axis=-2, keepdims=True)
+
+
+def predictive(q: Posterior, columns: Tensor, noise: Tensor) -> Tensor:
+    """Class probabilities averaged over q: (S, K, n)."""
+    return tf.reduce_mean(softmax(draw_logits(q, columns, noise)), axis=1)
+
+
+@lru_cache(maxsize=16)
+def fixed_noise(draws: int, size: int, rows: int = 1) -> np.ndarray:
+    """Standard normal draws that never change: (draws, size, rows).
+
+    They are evenly spread (Sobol points) and come in opposite pairs, so few are needed. Each row
+    gets its own shift of the points, so that errors cancel in a sum over rows.
+    """
+    rng = np.random.default_rng(0)
+    half = (draws + 1) // 2
+    points = qmc.Sobol(size, rng=rng).random_base2((half - 1).bit_length())[:half]
+    uniform = (points[:, :, None] + rng.random((size, rows))) % 1
+    noise = ndtri(uniform).astype(np.float32)
+    return np.concatenate([noise, -noise])[:draws]
+
+
+def row_noise(n_classes: int, rows: int, budget: int) -> np.ndarray:
+    """Noise for a sum over rows. The more rows, the fewer draws each needs: (M, K, n)."""
+    draws = 2 ** int(np.log2(np.clip(budget / rows, 4, 256)))
+    return fixed_noise(draws, n_classes, rows)

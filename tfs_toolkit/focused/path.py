@@ -1,0 +1,89 @@
+"""Algorithm 1's loop: step, measure on held-out rows, and stop."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from joblib import cpu_count
+from tqdm import tqdm
+
+from tfs_toolkit.focused.heldout import Judge, figures
+from tfs_toolkit.focused.problem import Problem
+from tfs_toolkit.focused.sampling import Split
+from tfs_toolkit.focused.search import Contest, Search
+
+PROGRESS_DELAY = 3  # seconds before a bar appears
+
+
+class Limits(NamedTuple):
+    """When to stop, besides the budget."""
+
+    max_features: int | None  # None: when the evidence runs out
+    min_confidence: float | None
+    max_fp_rate: float | None
+    max_fn_rate: float | None
+
+    @property
+    def has_thresholds(self) -> bool:
+        return any(limit is not None for limit in self[1:])
+
+    def met_by(self, row: dict[str, float]) -> bool:
+        """All the given thresholds must hold: calling everyone ill would meet one of them."""
+        return self.has_thresholds and (
+            (self.min_confidence is None or row["confidence"] >= self.min_confidence)
+            and (self.max_fp_rate is None or row["fp_rate"] <= self.max_fp_rate)
+            and (self.max_fn_rate is None or row["fn_rate"] <= self.max_fn_rate)
+        )
+
+
+class Path(NamedTuple):
+    picked: list[int]
+    rows: list[dict[str, float]]
+    contests: list[Contest]
+    stop_reason: str
+
+
+def walk(
+    problem: Problem, splits: list[Split], limits: Limits, rng: np.random.Generator, progress: bool
+) -> Path:
+    """Run the search that picks, and beside it those that judge.
+
+    With one split, the picks are made on its training rows and measured on the rest. With more,
+    they are made on all rows, and each fold repeats the whole search to say how good k picks are.
+    """
+    everything = (np.arange(len(problem.outcome.codes)), None)
+    parts = splits if len(splits) == 1 else [everything, *splits]
+
+    def start(part: tuple, rng: np.random.Generator) -> Judge:
+        return Judge(Search(problem, part[0], rng), part[1])
+
+    def advance(judge: Judge) -> str | None:
+        needs_evidence = limits.max_features is None and judge is main
+        reason = judge.search.step(needs_evidence)
+        if reason is None:
+            judge.update()
+        return reason
+
+    rows: list[dict[str, float]] = []
+    bar = tqdm(
+        desc="Selecting",
+        total=limits.max_features and min(limits.max_features, int(problem.usable.sum())),
+        unit=" features",
+        delay=PROGRESS_DELAY,
+        leave=False,
+        disable=not progress,
+    )
+    with bar, ThreadPoolExecutor(min(len(parts), cpu_count())) as pool:
+        judges = list(pool.map(start, parts, rng.spawn(len(parts))))
+        main, picked = judges[0], judges[0].search.picked
+        while not (reason := next(iter(list(pool.map(advance, judges))))):
+            row = figures([judge.tally for judge in judges if judge.tally is not None])
+            rows.append({**row, "elbo": main.elbo, "cost": problem.prices.total(picked)})
+            bar.update()
+            if len(picked) >= len(problem.required) and limits.met_by(row):
+                reason = "thresholds"
+            elif len(picked) == limits.max_features:
+                reason = "max_features"
+            if reason:
+                break
+    return Path(picked, rows, main.search.contests, reason)

@@ -1,0 +1,35 @@
+"""Everything that the searches of one `fit` share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tfs_toolkit.bayes.optimise import Method
+from tfs_toolkit.bayes.runtime import Runtime
+from tfs_toolkit.focused.costs import Prices
+from tfs_toolkit.focused.sampling import Outcome
+from tfs_toolkit.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The checked data and settings. `TargetFocusedSelector` documents each setting."""
+
+    table: Table
+    outcome: Outcome
+    usable: np.ndarray  # (features,) bool
+    required: list[int]
+    prices: Prices
+    budget: float
+    method: Method
+    runtime: Runtime
+    balance: str
+    criterion: str
+    score_weights: tuple[float, ...]
+    shortlist: int
+    n_draws: int
+    threshold: str | float
+
+    def affords(self, cost: Any) -> Any:
+        return cost <= self.budget * (1 + 1e-9)  # 0.1 + 0.2 fits a budget of 0.3

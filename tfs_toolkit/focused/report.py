@@ -1,0 +1,131 @@
+"""A finished selection, as tables and in words."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from tfs_toolkit.focused.heldout import FIGURES
+from tfs_toolkit.focused.path import Limits, Path
+from tfs_toolkit.focused.problem import Problem
+from tfs_toolkit.focused.search import Contest
+from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.quality import IDENTIFIER, separation
+
+STOP_REASONS = {
+    "max_features": "max_features was reached",
+    "evidence": "no remaining feature has enough evidence",
+    "thresholds": "all the thresholds are met",
+    "budget": "the budget buys nothing more of use",
+    "exhausted": "no usable feature remains",
+}
+
+
+class Report:
+    """The selector's results, and how they show themselves."""
+
+    focus_: Any
+    focus_count_: int
+    device_: str
+    notes_: list[str]
+
+    def _record(self, problem: Problem, path: Path, n_splits: int) -> None:
+        labels = pd.Series(problem.table.labels, dtype=object).to_numpy()
+        self.selected_ = labels[path.picked].tolist()
+        self.stop_reason_ = path.stop_reason
+        self._n_splits = n_splits
+
+        steps = pd.RangeIndex(1, len(path.picked) + 1, name="step")
+        self.path_ = pd.DataFrame(path.rows, steps, [*FIGURES, "elbo", "cost"], dtype=float)
+        self.path_.insert(0, "feature", labels[path.picked])
+
+        rows = [
+            (step, labels[feature], *figures)
+            for step, contest in enumerate(path.contests, start=1)
+            for feature, *figures in zip(*(part.tolist() for part in contest), strict=True)
+        ]
+        self.candidates_ = pd.DataFrame(rows, columns=["step", *Contest._fields])
+        self.scores_ = np.zeros(len(labels))
+        self.scores_[path.picked] = [contest.gain[0] for contest in path.contests[: len(steps)]]
+        self.ranking_ = np.where(problem.usable, len(steps) + 1, len(steps) + 2)
+        self.ranking_[path.picked] = steps
+
+    def _sentences(self) -> list[str]:
+        if self._n_splits > 1:
+            figures = f"Figures come from repeating the whole search in {self._n_splits} splits."
+        else:
+            figures = (
+                "Figures come from held-out rows." if self._n_splits else "No rows were held out."
+            )
+        return [
+            f"Focus: {show(self.focus_)} ({self.focus_count_:,} rows). Picked {len(self.selected_)} "
+            f"on the {self.device_.upper()}, and stopped because {STOP_REASONS[self.stop_reason_]}.",
+            *([figures] if self.selected_ else []),
+            *(f"Note: {note}" for note in self.notes_),
+        ]
+
+    def _table(self) -> pd.DataFrame:
+        return self.path_.dropna(axis=1, how="all").round(3).round({"elbo": 1}).reset_index()
+
+    def summary(self) -> str:
+        """The focus, the reason for stopping, any notes and the path, as text."""
+        check_is_fitted(self)
+        table = ["", self._table().to_string(index=False)] if self.selected_ else []
+        return "\n".join([*self._sentences(), *table])
+
+    def chart(self) -> Any:
+        """The path as an Altair chart. `.save("path.png")` writes it, as do .svg and .pdf."""
+        from tfs_toolkit.charts import path_chart  # Altair is slow to import
+
+        check_is_fitted(self)
+        return path_chart(self.path_, title=f"Features for {self.focus_}")
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "_model"):
+            return super()._repr_mimebundle_(**options)  # type: ignore[misc]
+        from tfs_toolkit.charts import to_html_image
+
+        parts = [f"<p>{escape(sentence)}</p>" for sentence in self._sentences()]
+        if self.selected_:
+            parts += [self._table().to_html(index=False), to_html_image(self.chart())]
+        # The classes stop MathJax from reading a label's dollar signs as maths.
+        html = f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        return {"text/plain": self.summary(), "text/html": html}
+
+
+def result_notes(
+    problem: Problem, path: Path, limits: Limits, unusable: dict[int, str]
+) -> list[str]:
+    """Likely leaks, and whatever else the user should know before trusting the picks."""
+    table, is_focus = problem.table, problem.outcome.codes == 0
+    rows = np.concatenate(  # an even spread of each side is plenty
+        [side[:: len(side) // 2000 + 1] for side in map(np.flatnonzero, (is_focus, ~is_focus))]
+    )
+
+    def reveals(j: int, bar: float) -> bool:
+        unordered = table.columns[j].kind == "category"
+        return separation(table.values[j][rows], is_focus[rows], unordered) >= bar
+
+    notes = []
+    if leaks := [table.labels[j] for j in path.picked if reveals(j, 0.97)]:
+        notes.append(
+            f"Likely leak: {listing(leaks)} alone gives the focus class away. Check that it would "
+            "be known before the outcome is."
+        )
+    numbered = [
+        j for j in unusable if unusable[j] == IDENTIFIER and table.columns[j].kind == "number"
+    ]
+    if leaks := [table.labels[j] for j in numbered if reveals(j, 0.8)]:
+        notes.append(
+            f"Likely leak: {listing(leaks)} looks like a row number, yet follows the outcome, so "
+            "the rows are probably sorted by it. If it is a measurement, name it in required."
+        )
+    if not path.picked:
+        notes.append("Nothing was picked, so predictions ignore X.")
+    if limits.has_thresholds and path.stop_reason != "thresholds":
+        notes.append("The thresholds were not all met.")
+    if is_focus.sum() < 20:
+        notes.append(f"With only {is_focus.sum()} focus rows, the picks and figures are rough.")
+    return notes

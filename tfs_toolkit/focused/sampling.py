@@ -1,0 +1,133 @@
+"""Which rows train a search, and which judge it."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from tfs_toolkit.tables.target import Target
+
+Split = tuple[np.ndarray, np.ndarray]  # training rows, held-out rows
+
+FOLDS = 5
+PLENTY_OF_FOCUS_ROWS = 500  # from here on, one held-out fifth is a steady enough judge
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The target, with the focus as class 0."""
+
+    codes: np.ndarray  # (rows,)
+    weights: np.ndarray  # (rows,)
+    groups: np.ndarray | None  # (rows,)
+    n_classes: int
+
+    @staticmethod
+    def of(target: Target, focus: int) -> "Outcome":
+        codes = np.where(target.codes == focus, 0, target.codes + (target.codes < focus))
+        return Outcome(codes, target.weights, target.groups, len(target.classes))
+
+    def totals(self, rows: np.ndarray) -> np.ndarray:
+        return np.bincount(self.codes[rows], self.weights[rows], minlength=self.n_classes)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows to fit on, whose class shares may differ from the true ones."""
+
+    rows: np.ndarray
+    weights: np.ndarray  # (rows,)
+    share_ratio: np.ndarray  # (classes,) true weight over sampled weight
+
+
+def training_sample(
+    outcome: Outcome, rows: np.ndarray, balance: str, rng: np.random.Generator
+) -> Sample:
+    """Keep every focus row, and thin the other classes.
+
+    "capped" keeps at most max(4 x focus rows, 2,000) of each, since more add little. "balanced"
+    gives every class the focus's weight; a smaller class keeps its rows and counts them for more.
+    """
+    codes, true_totals = outcome.codes[rows], outcome.totals(rows)
+    n_focus = int((codes == 0).sum())
+    cap = {"capped": max(4 * n_focus, 2000), "balanced": n_focus, "none": len(rows)}[balance]
+    members = [rows[codes == k] for k in range(outcome.n_classes)]
+    kept = [rng.choice(own, cap, replace=False) if len(own) > cap else own for own in members]
+    rows = np.sort(np.concatenate(kept))
+
+    weights, totals = outcome.weights[rows], outcome.totals(rows)
+    present = totals > 0
+    if balance == "balanced":
+        weights = weights * totals[0] / totals[outcome.codes[rows]]
+        totals = np.full_like(totals, totals[0])
+    return Sample(
+        rows, weights, np.divide(true_totals, totals, np.ones(len(totals)), where=present)
+    )
+
+
+def stratified_splits(
+    outcome: Outcome, rows: np.ndarray, folds: int, rng: np.random.Generator
+) -> list[Split]:
+    """Deal shuffled groups (or single rows) to the folds, class by class, like cards."""
+    if outcome.groups is None:
+        units = np.arange(len(rows))
+    else:
+        units = np.unique(outcome.groups[rows], return_inverse=True)[1]
+    stratum = np.full(units.max() + 1, outcome.n_classes)
+    np.minimum.at(stratum, units, outcome.codes[rows])  # a group with any focus row is focus
+    with_focus = int((stratum == 0).sum())
+    if with_focus < 2:
+        unit = "row" if outcome.groups is None else "group"
+        raise ValueError(
+            f"Only one {unit} is left with the focus class, so it cannot be both trained on and "
+            "held out. Supply more, or pass cv=None with the default criterion."
+        )
+    folds = min(folds, with_focus)
+    order = rng.permutation(len(stratum))
+    order = order[np.argsort(stratum[order], kind="stable")]
+    fold = np.empty(len(order), int)
+    fold[order] = np.arange(len(order)) % folds
+    return [(rows[fold[units] != k], rows[fold[units] == k]) for k in range(folds)]
+
+
+def held_out_splits(
+    cv: Any, outcome: Outcome, kept: np.ndarray, rng: np.random.Generator
+) -> list[Split]:
+    """The splits that `path_` is measured on. `kept` marks the caller's rows that are in use."""
+    if cv is None:
+        return []
+    everything = np.arange(len(outcome.codes))
+    if isinstance(cv, Integral):
+        return stratified_splits(outcome, everything, int(cv), rng)
+    if isinstance(cv, str):
+        splits = stratified_splits(outcome, everything, FOLDS, rng)
+        return splits[:1] if (outcome.codes == 0).sum() >= PLENTY_OF_FOCUS_ROWS else splits
+
+    # The user's splitter counts rows as the user does. Rows left out borrow a neighbour's class.
+    ours = (np.cumsum(kept) - 1).clip(0)
+    if hasattr(cv, "split"):
+        groups = None if outcome.groups is None else outcome.groups[ours]
+        cv = cv.split(np.empty((len(kept), 0)), outcome.codes[ours], groups)
+    splits = [(ours[train][kept[train]], ours[test][kept[test]]) for train, test in cv]
+    _check(splits, outcome)
+    return splits
+
+
+def _check(splits: list[Split], outcome: Outcome) -> None:
+    if not splits:
+        raise ValueError("cv gave no splits. A generator is used up by one fit: pass a list.")
+    for train, test in splits:
+        if np.intersect1d(train, test).size:
+            raise ValueError("cv puts some rows on both sides of a split. Keep the sides apart.")
+        groups = outcome.groups
+        if groups is not None and np.intersect1d(groups[train], groups[test]).size:
+            raise ValueError(
+                "cv puts some groups on both sides of a split. Use a splitter that respects "
+                'groups, such as StratifiedGroupKFold, or cv="auto".'
+            )
+        if len(np.unique(outcome.codes[train] == 0)) < 2 or not len(test):
+            raise ValueError(
+                "cv gives a split that holds out nothing, or that does not train on both the focus "
+                "class and the rest. Use a stratified splitter."
+            )

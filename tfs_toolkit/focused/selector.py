@@ -1,0 +1,330 @@
+"""Target-focused selection as a scikit-learn estimator."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+
+from tfs_toolkit.bayes.estimator import BayesianEstimator, generator
+from tfs_toolkit.bayes.model import fit_model
+from tfs_toolkit.focused import report
+from tfs_toolkit.focused.costs import read_prices
+from tfs_toolkit.focused.decision import decision_threshold
+from tfs_toolkit.focused.path import Limits, walk
+from tfs_toolkit.focused.problem import Problem
+from tfs_toolkit.focused.sampling import Outcome, held_out_splits, training_sample
+from tfs_toolkit.tables.messages import show
+from tfs_toolkit.tables.quality import column_notes, unusable_columns
+from tfs_toolkit.tables.table import as_list, is_frame, named_columns, positions
+from tfs_toolkit.tables.target import find_focus
+
+FEWEST_FOCUS_ROWS = 3
+_COUNT, _SHARE = Interval(Integral, 1, None, closed="left"), Interval(Real, 0, 1, closed="both")
+
+
+class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
+    """Pick, one at a time, the features that tell most about one class.
+
+    Parameters
+    ----------
+    focus : class label, optional
+        The class of interest. By default, the rarest.
+    max_features : int or "auto"
+        How many to pick, required ones included. "auto" stops when no candidate raises the
+        focus-against-the-rest ELBO by more than log(number of candidates).
+    budget : float, optional
+        The most that the picks may cost.
+    min_confidence, max_fp_rate, max_fn_rate : float, optional
+        Stop once all of those given hold on the held-out rows.
+    costs : dict, Series or array, optional
+        A price for every column; 1 by default. Candidates rank by gain per added cost.
+    panels : dict from a name to a list of columns, optional
+        Columns bought together, once, at the price of the dearest.
+    required : list of columns, optional
+        Picked first, in this order.
+    categorical : list of columns, optional
+        Columns whose numbers stand for categories.
+    missing_values : list, or dict from column to list, optional
+        Codes, such as 999, that mean "missing".
+    cv : "auto", int, splitter, list of splits, or None
+        Where `path_` is measured. "auto" holds out a fifth if there are 500 focus rows or more,
+        and otherwise cross-validates the whole search in 5 folds. None measures nothing.
+    likelihood : {"categorical", "gaussian"}
+        Softmax, or eq. 5. Only the first gives calibrated probabilities.
+    balance : {"capped", "balanced", "none"}
+        The search's training rows: at most max(4 x focus rows, 2,000) of each class, equal
+        classes, or all. The final model uses all rows, or for "balanced" equal classes.
+    criterion : {"log_score", "recall", "precision", "f1"}
+        A candidate's worth: the log score of "focus or not" on the training rows, or a mean
+        over posterior draws on a validation fifth of them (eq. 6-9).
+    score_weights : three floats
+        Eq. 12's weights on the criterion, CovScore and CosScore.
+    threshold : "f1", "argmax" or float
+        `predict` says focus when P(focus) reaches the threshold with the best training F1, when
+        it is the largest (eq. 7), or when it reaches the given number.
+    n_draws : int
+        Posterior draws behind a confidence (l in eq. 9).
+    shortlist : int or "all"
+        How many candidates are refitted at each step, after a screen of them all.
+    optimizer : {"newton", "adam"}
+        Second-order steps, or reparameterised gradients through TFP layers (eq. 3).
+    adam_steps, learning_rate : int, float
+        Adam's number of steps for each fit, and its first step size.
+    device : {"auto", "cpu", "gpu"}
+    xla : "auto" or bool
+        Whether to compile with XLA. "auto" does so on a GPU.
+    progress : bool
+        Show a progress bar once a fit has taken a few seconds.
+    random_state : int, optional
+        Seeds the splits, the training samples and Adam's draws.
+
+    Attributes
+    ----------
+    selected_ : list
+        Column labels in pick order (positions, for an array).
+    path_ : DataFrame
+        A row per step: feature, confidence, confidence_sd, f1, fp_rate, fn_rate,
+        general_confidence, elbo, cost.
+    candidates_ : DataFrame
+        The candidates refitted at each step, best first, with their gain, evidence, value
+        (eq. 12) and added cost.
+    scores_, ranking_ : ndarray of shape (features,)
+        Each pick's gain, and zero for the others. Its step; the others tie after the last step,
+        and unusable columns come last.
+    stop_reason_ : {"max_features", "evidence", "thresholds", "budget", "exhausted"}
+    notes_ : list of str
+        What was noticed in the data, such as a likely leak.
+    focus_, focus_count_ : the focus class, and its number of rows
+    threshold_ : float, or None for "argmax"
+    classes_ : ndarray of shape (classes,)
+    model_ : Keras model
+    device_ : {"cpu", "gpu"}
+
+    Examples
+    --------
+    >>> import tfs_toolkit as tfs
+    >>> data = tfs.datasets.load("breast_cancer")
+    >>> selector = tfs.TargetFocusedSelector(focus="malignant", max_features=2, random_state=0)
+    >>> selector.fit(data.X, data.y).selected_
+    ['worst perimeter', 'worst smoothness']
+    """
+
+    _parameter_constraints: ClassVar[dict] = {
+        **BayesianEstimator._parameter_constraints,
+        "max_features": [_COUNT, StrOptions({"auto"})],
+        "budget": [Interval(Real, 0, None, closed="left"), None],
+        "min_confidence": [_SHARE, None],
+        "max_fp_rate": [_SHARE, None],
+        "max_fn_rate": [_SHARE, None],
+        "panels": [Mapping, None],
+        "cv": ["cv_object", StrOptions({"auto"})],
+        "balance": [StrOptions({"capped", "balanced", "none"})],
+        "criterion": [StrOptions({"log_score", "recall", "precision", "f1"})],
+        "score_weights": ["array-like"],
+        "threshold": [_SHARE, StrOptions({"f1", "argmax"})],
+        "n_draws": [_COUNT],
+        "shortlist": [_COUNT, StrOptions({"all"})],
+        "progress": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        focus: Any = None,
+        *,
+        max_features: int | str = "auto",
+        budget: float | None = None,
+        min_confidence: float | None = None,
+        max_fp_rate: float | None = None,
+        max_fn_rate: float | None = None,
+        costs: Any = None,
+        panels: Mapping | None = None,
+        required: Any = None,
+        categorical: Any = None,
+        missing_values: Any = None,
+        cv: Any = "auto",
+        likelihood: str = "categorical",
+        balance: str = "capped",
+        criterion: str = "log_score",
+        score_weights: tuple[float, float, float] = (1.0, 0.0, 0.0),
+        threshold: str | float = "f1",
+        n_draws: int = 300,
+        shortlist: int | str = 8,
+        optimizer: str = "newton",
+        adam_steps: int = 500,
+        learning_rate: float = 0.05,
+        device: str = "auto",
+        xla: bool | str = "auto",
+        progress: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self.focus = focus
+        self.max_features = max_features
+        self.budget = budget
+        self.min_confidence = min_confidence
+        self.max_fp_rate = max_fp_rate
+        self.max_fn_rate = max_fn_rate
+        self.costs = costs
+        self.panels = panels
+        self.required = required
+        self.categorical = categorical
+        self.missing_values = missing_values
+        self.cv = cv
+        self.likelihood = likelihood
+        self.balance = balance
+        self.criterion = criterion
+        self.score_weights = score_weights
+        self.threshold = threshold
+        self.n_draws = n_draws
+        self.shortlist = shortlist
+        self.optimizer = optimizer
+        self.adam_steps = adam_steps
+        self.learning_rate = learning_rate
+        self.device = device
+        self.xla = xla
+        self.progress = progress
+        self.random_state = random_state
+
+    @classmethod
+    def paper(cls, focus: Any = None, **parameters: Any) -> Self:
+        """Algorithm 1 and eq. 5-12 as published. Any parameter can be overridden."""
+        published: dict[str, Any] = {
+            "max_features": 30,
+            "likelihood": "gaussian",
+            "balance": "balanced",
+            "criterion": "recall",
+            "score_weights": (0.4, 0.3, 0.3),
+            "threshold": "argmax",
+            "shortlist": "all",
+        }
+        return cls(focus, **(published | parameters))
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Select features, then fit the final model on them.
+
+        Parameters
+        ----------
+        X : array, or pandas or polars frame, of shape (rows, features)
+        y : class labels, of shape (rows,)
+        sample_weight : numbers of shape (rows,), optional
+            Whole numbers whose smallest positive value is 1 are counts of repeated rows. Any
+            others are relative, and their scale does not matter.
+        groups : labels of shape (rows,), optional
+            Rows that belong together, such as a patient's visits. No split separates them.
+        """
+        table, target, method, runtime = self._start_fit(X, y, sample_weight, groups)
+        focus = find_focus(target, self.focus, FEWEST_FOCUS_ROWS)
+        outcome = Outcome.of(target, focus)
+        required = positions(table.labels, as_list(self.required), "required")
+        unusable = unusable_columns(table, target.groups, trusted=required)
+        problem = Problem(
+            table=table,
+            outcome=outcome,
+            usable=~np.isin(np.arange(self.n_features_in_), list(unusable)),
+            required=required,
+            prices=read_prices(table.labels, self.costs, self.panels),
+            budget=np.inf if self.budget is None else self.budget,
+            method=method,
+            runtime=runtime,
+            balance=self.balance,
+            criterion=self.criterion,
+            score_weights=tuple(self.score_weights),
+            shortlist=self.n_features_in_ if isinstance(self.shortlist, str) else self.shortlist,
+            n_draws=self.n_draws,
+            threshold=self.threshold,
+        )
+        count = None if isinstance(self.max_features, str) else self.max_features
+        limits = Limits(count, self.min_confidence, self.max_fp_rate, self.max_fn_rate)
+        self._check_settings(problem, limits, unusable)
+
+        rng = generator(self.random_state)
+        splits = held_out_splits(self.cv, outcome, target.kept, rng)
+        with runtime.full_precision():
+            path = walk(problem, splits, limits, rng, self.progress)
+            balance = "balanced" if self.balance == "balanced" else "none"
+            sample = training_sample(outcome, np.arange(len(outcome.codes)), balance, rng)
+            codes = target.codes[sample.rows]
+            model, columns = fit_model(
+                table.take(path.picked), sample.rows, codes, sample.weights, method, runtime, rng
+            )
+        share_ratio = target.totals / np.bincount(codes, sample.weights)
+        if self.likelihood == "categorical":
+            model = model.shifted(np.log(share_ratio))
+        self.threshold_ = decision_threshold(
+            self.threshold,
+            model.probabilities(columns)[:, focus],
+            codes == focus,
+            sample.weights * share_ratio[codes],
+        )
+
+        self._focus, self._picked = focus, path.picked
+        self.focus_ = self.classes_.tolist()[focus]
+        self.focus_count_ = int((target.codes == focus).sum())
+        self._record(problem, path, len(splits))
+        self.notes_ = [
+            *target.notes,
+            *column_notes(table, unusable),
+            *report.result_notes(problem, path, limits, unusable),
+        ]
+        self._model = model
+        return self
+
+    def _check_settings(self, problem: Problem, limits: Limits, unusable: dict[int, str]) -> None:
+        weights, required = problem.score_weights, problem.required
+        numbers = all(isinstance(weight, Real) and 0 <= weight < np.inf for weight in weights)
+        if len(weights) != 3 or not numbers or not any(weights):
+            raise ValueError("score_weights must be three numbers, zero or more, and not all zero.")
+        if limits.has_thresholds and self.cv is None:
+            raise ValueError("Thresholds are checked on held-out rows, so cv cannot be None.")
+        for j in set(required) & set(unusable):
+            raise ValueError(
+                f"The required column {show(self._labels[j])} is set aside as {unusable[j]}. "
+                "Remove it from required."
+            )
+        if limits.max_features is not None and len(required) > limits.max_features:
+            raise ValueError(
+                f"{len(required)} columns are required, but max_features is {limits.max_features}."
+            )
+        if not problem.affords(cost := problem.prices.total(required)):
+            raise ValueError(
+                f"The required columns cost {cost:g}, over the budget of {self.budget:g}."
+            )
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The focus class where P(focus) reaches `threshold_`, else the likeliest other class."""
+        probabilities = self.predict_proba(X)
+        if self.threshold_ is not None:
+            called = probabilities[:, self._focus] >= self.threshold_
+            probabilities[:, self._focus] = np.where(called, np.inf, -np.inf)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> np.ndarray:
+        """The lower and upper ends of a credible interval of P(focus): (rows, 2).
+
+        It is conditional on the selection: it does not allow for other picks having been possible.
+        """
+        if not 0 < level < 1:
+            raise ValueError(f"level must be between 0 and 1, such as 0.95, but is {level}.")
+        columns = self._columns(X)
+        return self._model.interval(columns, self._focus, level)
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns as they are, in their original order. A frame stays a frame."""
+        frame = self._frame(X)
+        chosen = named_columns(frame, [self._labels[j] for j in sorted(self._picked)])
+        return chosen.copy() if isinstance(X, pd.DataFrame) else chosen.to_numpy(copy=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the columns that `transform` returns."""
+        check_is_fitted(self)
+        if input_features is None and self._named:
+            return np.array([str(self._labels[j]) for j in sorted(self._picked)], dtype=object)
+        return super().get_feature_names_out(input_features)
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self._picked)

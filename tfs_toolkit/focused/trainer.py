@@ -1,0 +1,168 @@
+"""Holds one search's rows on the device, and trains candidate models on them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, one_hot, row_noise
+from tfs_toolkit.bayes.runtime import pad, tf
+from tfs_toolkit.focused import scores
+from tfs_toolkit.focused.problem import Problem
+from tfs_toolkit.focused.sampling import FOLDS, stratified_splits, training_sample
+from tfs_toolkit.tables.encoding import fit_encoding
+
+MODELS_AT_ONCE, NEW_COLUMNS_AT_ONCE = 10, 48
+ELBO_DRAWS = 2**13  # shared among the rows
+
+
+class Model(NamedTuple):
+    """A model of the picked features, perhaps with one candidate."""
+
+    active: list[int]  # its encoded columns
+    posterior: Posterior  # (K, D)
+    elbo: float
+    score: float  # the criterion
+    focus_fit: float  # log likelihood of "focus or not"
+    occam: float  # what the ELBO charges for the focus class's weights
+    freedom: float  # how many of those weights the data determine
+    design_effect: float  # how far rows within a group inflate the newest feature's evidence
+
+
+class Trainer:
+    """The NumPy side of `scores`: it pads and batches what goes in, and unpacks what comes out."""
+
+    def __init__(self, problem: Problem, rows: np.ndarray, rng: np.random.Generator) -> None:
+        self.problem, self.rng = problem, rng
+        outcome, runtime = problem.outcome, problem.runtime
+        by_draws = problem.criterion != "log_score"
+        if by_draws:  # the paper's X': a part of the training rows, at the true class shares
+            rows, judged = stratified_splits(outcome, rows, FOLDS, rng)[0]
+        self.sample = sample = training_sample(outcome, rows, problem.balance, rng)
+        self.encoding, self.columns = fit_encoding(
+            problem.table, sample.rows, sample.weights, problem.usable
+        )
+        self.table = self.on_device(self.columns, sample.rows, sample.weights)
+        with tf.device(runtime.device):
+            self.squares = tf.square(self.table.columns)
+
+        self.validation = None
+        if by_draws:
+            judged = judged[outcome.codes[judged] == 0] if problem.criterion == "recall" else judged
+            columns = self.encoding.encode(problem.table.values[:, judged])
+            draws = fixed_noise(problem.n_draws, outcome.n_classes)
+            self.validation = (self.on_device(columns, judged, outcome.weights[judged]), draws)
+        corrects = problem.method.likelihood == "categorical" and (sample.share_ratio != 1).any()
+        self.share_ratio = sample.share_ratio.astype(np.float32) if corrects else None
+        self.noise = None
+        if problem.method.needs_noise:
+            self.noise = runtime.put(row_noise(outcome.n_classes, len(sample.rows), ELBO_DRAWS))
+        # The log score needs only each candidate's mode, which is far cheaper than its ELBO.
+        self.modes_only = problem.method.needs_noise and not by_draws
+        self.first_scale = min(0.1, sample.weights.sum() ** -0.5)
+
+    def on_device(self, columns: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> Rows:
+        targets = one_hot(self.problem.outcome.codes[rows], self.problem.outcome.n_classes)
+        return Rows(*map(self.problem.runtime.put, (columns, targets, weights)))
+
+    def padded(self, active: list[int], q: Posterior) -> tuple[np.ndarray, np.ndarray, Posterior]:
+        """Column numbers (D,), their mask (D,) and a posterior (1, K, D), at the program's size."""
+        size = self.problem.runtime.padded(len(active))
+        if self.problem.method.trains_layers:  # each new size costs a new layer
+            size = max(size, 32, 1 << (len(active) - 1).bit_length())
+        mask = pad(np.ones(len(active), np.float32), size)
+        mean, scale = pad(q.mean[None], size), pad(q.scale[None], size)
+        scale = np.where(scale > 0, scale, mask * np.float32(self.first_scale))
+        return pad(np.array(active, np.int32), size), mask, Posterior(mean, scale)
+
+    def bias_only(self) -> Model:
+        outcome, sample = self.problem.outcome, self.sample
+        totals = np.bincount(outcome.codes[sample.rows], sample.weights, outcome.n_classes) + 0.5
+        bias = np.log(totals) - np.log(totals).mean()
+        if self.problem.method.likelihood == "gaussian":
+            bias = totals / totals.sum()
+        start = Posterior(bias[:, None].astype(np.float32), np.zeros((len(bias), 1), np.float32))
+        return self._train([0], start, [range(0)])[0]
+
+    def screen(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
+        """Estimates, for every feature, of its gain in nats and of its evidence."""
+        active, mask, q = self.padded(model.active, model.posterior)
+        gain, precision = self.problem.runtime.run(
+            scores.screen,
+            *(self.table, self.squares, active, mask, q.mean[0]),
+            likelihood=self.problem.method.likelihood,
+        )
+        # A category's indicators overlap. Weighted by 1 - share, their sum is Pearson's statistic.
+        part = np.where(self.encoding.role >= 0, 1 - self.encoding.centre, 1)
+        return (
+            self.encoding.per_feature(part * gain - (1 - 1 / precision)),
+            self.encoding.per_feature(part * gain - np.log(precision) / 2),
+        )
+
+    def extend(self, model: Model, features: np.ndarray) -> list[Model]:
+        """The model retrained as it is, for a fair baseline, and then with each feature."""
+        blocks = [range(0), *(self.encoding.blocks[j] for j in features)]
+        batches = _batches(blocks)
+        return [
+            new for batch in batches for new in self._train(model.active, model.posterior, batch)
+        ]
+
+    def _train(self, shared: list[int], start: Posterior, blocks: list[range]) -> list[Model]:
+        problem = self.problem
+        union = [*shared, *(column for block in blocks for column in block)]
+        active, _, start = self.padded(union, start)
+        fixed = problem.runtime.xla or problem.method.trains_layers
+        masks = np.zeros((MODELS_AT_ONCE if fixed else len(blocks), len(active)), np.float32)
+        masks[:, : len(shared)] = 1
+        masks[
+            np.repeat(np.arange(len(blocks)), list(map(len, blocks))),
+            range(len(shared), len(union)),
+        ] = 1
+
+        noise = None if self.modes_only else self.noise
+        seed = self.rng.integers(2**31, size=2, dtype=np.int32)
+        found = problem.runtime.run(
+            scores.refit,
+            *(self.table, active, masks, start, noise, seed, self.share_ratio, self.validation),
+            fixed=fixed,
+            method=problem.method,
+            criterion=problem.criterion,
+            residuals=problem.outcome.groups is not None,
+        )
+        mean, scale = found.posterior
+        # To second order, a weight's KL term and the cost of its spread add up to this.
+        occam = (mean[:, 0] ** 2 + np.log(found.precision)).sum(axis=1) / 2
+        freedom = (1 - 1 / found.precision).sum(axis=1)
+        figures = np.column_stack(
+            [found.elbo, found.score, found.focus_fit, occam, freedom]
+        ).tolist()
+        used = masks > 0
+        return [
+            Model(
+                [*shared, *block],
+                Posterior(mean[s][:, used[s]], scale[s][:, used[s]]),
+                *figures[s],
+                self._design_effect(block, found.residual[s]),
+            )
+            for s, block in enumerate(blocks)
+        ]
+
+    def _design_effect(self, block: range, residual: np.ndarray) -> float:
+        """The variance of a block's gradient with groups as the units, over that with rows."""
+        if self.problem.outcome.groups is None:
+            return 1
+        groups = self.problem.outcome.groups[self.sample.rows]
+        slopes = self.columns[block] * (residual[: len(groups)] * self.sample.weights)
+        by_group = sum((np.bincount(groups, slope) ** 2).sum() for slope in slopes)
+        return max(1, by_group / max((slopes**2).sum(), 1e-30))
+
+
+def _batches(blocks: list[range]) -> Iterator[list[range]]:
+    batch: list[range] = []
+    for block in blocks:
+        width = sum(map(len, batch))
+        if len(batch) == MODELS_AT_ONCE or (width and width + len(block) > NEW_COLUMNS_AT_ONCE):
+            yield batch
+            batch = []
+        batch.append(block)
+    yield batch

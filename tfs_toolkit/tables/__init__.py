@@ -1,0 +1,1 @@
+"""From a user's table to checked, encoded columns. Nothing here knows about a selector."""

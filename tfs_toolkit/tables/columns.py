@@ -1,0 +1,167 @@
+"""One column of cells becomes one row of floats, with NaN wherever a cell is missing."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_hashable
+
+from tfs_toolkit.tables.messages import listing, show
+
+Kind = Literal["number", "date", "duration", "ordinal", "category"]
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(["floating", "integer", "mixed-integer-float", "integer-na"], "number"),
+    **dict.fromkeys(["decimal", "boolean", "empty"], "number"),
+    **dict.fromkeys(["datetime64", "datetime", "date", "period"], "date"),
+    **dict.fromkeys(["timedelta64", "timedelta", "time"], "duration"),
+}
+_NUMBER_LIKE = r"[<>≤≥~$€£]?=?\s*[-+\u2212]?[.,]?\d[\d.,'\u2019\s\u00a0\u202f]*([eE][-+]?\d+)?[%€]?"
+_DATE_LIKE = r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4})([ T].*)?"
+
+
+@dataclass(frozen=True)
+class Column:
+    """How a column was read, so that new rows are read in the same way.
+
+    A category's value is its position in `levels`, commonest first. An ordinal's is its
+    position in its own order. Dates and durations are in days.
+    """
+
+    label: Hashable
+    kind: Kind = "number"
+    levels: tuple[str, ...] = ()
+    missing_values: tuple[Any, ...] = ()
+
+    def read(self, cells: pd.Series) -> np.ndarray:
+        """The cells as floats. A level that is not in `levels` counts as missing."""
+        cells = _without(cells, self.missing_values)
+        if self.kind in ("category", "ordinal"):
+            codes, spellings = _spellings(cells)
+            exact = {level: code for code, level in enumerate(self.levels)}
+            caseless = {level.casefold(): code for level, code in exact.items()}
+            known = [exact.get(text, caseless.get(text.casefold(), np.nan)) for text in spellings]
+            return np.array([*known, np.nan])[codes]
+        if self.kind == "number":
+            return _numbers(self.label, cells)
+        return _days(self.label, cells, self.kind)
+
+
+def describe(cells: pd.Series, categorical: bool, missing_values: Sequence[Any]) -> Column:
+    """Decide what kind of column this is."""
+    label, codes = cells.name, tuple(missing_values)
+    cells = _without(cells, codes)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        if cells.cat.ordered and not categorical:
+            return Column(label, "ordinal", tuple(map(_spell, cells.cat.categories)), codes)
+        categorical = True
+    if cells.dtype.kind == "c":
+        raise ValueError(f"Column {show(label)} holds complex numbers. Use their real parts.")
+    kind = "category" if categorical else _KINDS.get(infer_dtype(cells)) or _kind_of_text(cells)
+    return Column(label, kind, levels_of(cells) if kind == "category" else (), codes)
+
+
+def levels_of(cells: pd.Series) -> tuple[str, ...]:
+    """The distinct levels, commonest first, each under its commonest spelling.
+
+    `Yes`, `yes` and `YES ` are one level. But where case is all that varies in a column, as in
+    the genotypes AA, Aa and aa, case is the data and is kept.
+    """
+    counts = _counts(cells)
+    caseless = counts.index.str.casefold()
+    if caseless.nunique() > 1:
+        totals = counts.groupby(caseless).transform("sum")
+        counts = totals[~caseless.duplicated()].sort_values(ascending=False, kind="stable")
+    return tuple(counts.index)
+
+
+def _spell(cell: Any) -> str:
+    """One spelling for a cell, so that 2, 2.0 and " 2" are the same level."""
+    if isinstance(cell, Real) and not isinstance(cell, bool) and float(cell).is_integer():
+        return str(int(cell))  # type: ignore[call-overload]
+    return str(cell).strip()
+
+
+def _spellings(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's position (-1 if missing) in a list of spellings."""
+    if cells.dtype == object and not all(map(is_hashable, cells)):
+        raise TypeError(
+            f"Column {show(cells.name)} holds lists or dictionaries. Each cell of the X argument "
+            "must be a string, a number or a date."
+        )
+    codes, distinct = pd.factorize(cells)
+    return codes, [_spell(cell) for cell in distinct]
+
+
+def _counts(cells: pd.Series) -> pd.Series:
+    """Rows for each spelling, commonest first. Blank cells are missing."""
+    codes, spellings = _spellings(cells)
+    counts = pd.Series(np.bincount(codes[codes >= 0]), index=pd.Index(spellings, dtype=object))
+    counts = counts.groupby(level=0).sum().drop("", errors="ignore")
+    return counts.sort_values(ascending=False, kind="stable")
+
+
+def _without(cells: pd.Series, codes: Sequence[Any]) -> pd.Series:
+    """Blank out the user's codes for "missing", whether they are stored as numbers or text."""
+    if not codes:
+        return cells
+    positions, spellings = _spellings(cells)
+    declared = {_spell(code) for code in codes}
+    return cells.mask(np.array([*(text in declared for text in spellings), False])[positions])
+
+
+def _kind_of_text(cells: pd.Series) -> Kind:
+    """Text that mostly spells numbers or dates is read as such, and never as categories."""
+    counts = _counts(cells)
+
+    def mostly(pattern: str) -> bool:
+        matches = np.asarray(counts.index.astype(str).str.fullmatch(pattern))
+        return bool(
+            counts[matches].sum() > counts.sum() / 2 or matches.sum() > 20 >= (~matches).sum()
+        )
+
+    if mostly(_DATE_LIKE):
+        return "date"
+    return "number" if mostly(_NUMBER_LIKE) else "category"
+
+
+def _stripped(cells: pd.Series) -> pd.Series:
+    """The cells as Python objects, with text trimmed and blanks missing."""
+    cells = cells.astype(object)
+    cells = cells.map(lambda cell: cell.strip() or None if isinstance(cell, str) else cell)
+    return cells.astype(object).where(cells.notna(), None)
+
+
+def _numbers(label: Hashable, cells: pd.Series) -> np.ndarray:
+    if cells.dtype.kind not in "biuf":
+        text = _stripped(cells)
+        cells = pd.to_numeric(text, errors="coerce")
+        if len(unread := text[cells.isna() & text.notna()]):
+            raise ValueError(
+                f"Column {show(label)} holds numbers, but {len(unread):,} of its cells cannot be "
+                f"read as one: {listing(unread.unique())}. Correct them, or declare them in "
+                "missing_values. If the column is made of categories, name it in categorical."
+            )
+    return cells.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _days(label: Hashable, cells: pd.Series, kind: Kind) -> np.ndarray:
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = cells.dt.to_timestamp()
+    elif cells.dtype.kind not in "Mm":
+        cells = _stripped(cells).map(str, na_action="ignore").astype(object)
+    if kind == "duration":
+        elapsed = pd.to_timedelta(cells, errors="coerce")
+    else:
+        dates = pd.to_datetime(cells, errors="coerce", utc=True, format="ISO8601")
+        elapsed = dates - pd.Timestamp("1970-01-01", tz="UTC")
+    if len(unread := cells[elapsed.isna() & cells.notna()]):
+        raise ValueError(
+            f"Column {show(label)} holds {kind}s, but these cells are unreadable or ambiguous: "
+            f"{listing(unread.unique())}. Write dates as 2024-01-31, convert the column with "
+            "pandas, or declare those cells in missing_values."
+        )
+    return (elapsed / pd.Timedelta(days=1)).to_numpy(dtype=float, na_value=np.nan)

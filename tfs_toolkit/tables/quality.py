@@ -1,0 +1,122 @@
+"""Columns that cannot help, and columns that deserve a second look."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from tfs_toolkit.tables.encoding import Encoding
+from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.table import MAX_LEVELS, Table
+
+CONSTANT, IDENTIFIER = "constant or empty", "identifiers or free text"
+
+
+def unusable_columns(
+    table: Table, groups: np.ndarray | None = None, trusted: Collection[int] = ()
+) -> dict[int, str]:
+    """Why each useless column is useless. `trusted` numbers are never taken for identifiers."""
+    varies = (table.low < table.high) | (table.has_missing & ~np.isnan(table.low))
+    reasons = dict.fromkeys(np.flatnonzero(~varies).tolist(), CONSTANT)
+    # Only whole numbers with room for a different value in each row can number the rows.
+    rows, span = table.values.shape[1], table.high - table.low
+    suspect = (table.low % 1 == 0) & (span % 1 == 0) & (span >= min(rows / 2, 20))
+    for j, column in enumerate(table.columns):
+        if j in reasons:
+            continue
+        if column.kind == "category":
+            filled, levels = np.count_nonzero(table.values[j] >= 0), len(column.levels)
+            if levels > max(filled / 2, 10) or _names_the_groups(table.values[j], groups):
+                reasons[j] = IDENTIFIER
+            elif levels > MAX_LEVELS:
+                raise ValueError(
+                    f"Column {show(column.label)} has {levels:,} levels, and the limit is "
+                    f"{MAX_LEVELS:,}. Group its levels, or leave it out."
+                )
+        elif column.kind == "number" and suspect[j] and j not in trusted:
+            values = table.values[j]
+            if _numbers_the_rows(values, span[j]) or _names_the_groups(values, groups):
+                reasons[j] = IDENTIFIER
+    return reasons
+
+
+def _numbers_the_rows(values: np.ndarray, span: float) -> bool:
+    """Whole numbers, tightly packed and yet hardly repeating. A measurement would repeat."""
+    if span > 10 * len(values) or span < len(values) / 2 or (values % 1 > 0).any():
+        return False
+    values = values[~np.isnan(values)]
+    repeats = len(values) - len(np.unique(values))
+    by_chance = len(values) + (span + 1) * np.expm1(-len(values) / (span + 1))
+    return bool(by_chance >= 5 and repeats <= by_chance / 10)
+
+
+def _names_the_groups(values: np.ndarray, groups: np.ndarray | None) -> bool:
+    return groups is not None and np.array_equal(pd.factorize(values)[0], groups)
+
+
+def separation(values: np.ndarray, is_focus: np.ndarray, unordered: bool = False) -> float:
+    """Sensitivity + specificity - 1 for the best simple rule on one column: 1 gives y away.
+
+    The rule is a set of levels, or the inside or outside of a range. Missing cells may go on
+    either side.
+    """
+    worth = np.where(is_focus, 1 / is_focus.sum(), -1 / (~is_focus).sum())
+    seen = ~np.isnan(values)
+    by_value = np.bincount(np.unique(values[seen], return_inverse=True)[1], worth[seen])
+    missing = worth[~seen].sum()
+    if unordered:
+        return float(by_value.clip(0).sum() + max(missing, 0))
+    running = np.concatenate([[0], by_value.cumsum()])
+    inside = (running - np.minimum.accumulate(running)).max() + max(missing, 0)
+    outside = (np.maximum.accumulate(running) - running).max() + max(-missing, 0)
+    return float(max(inside, outside))
+
+
+def column_notes(table: Table, unusable: dict[int, str]) -> list[str]:
+    """What was set aside, and which numbers look like codes for "missing"."""
+    notes = [
+        f"Set aside as {reason}: {listing(labels)}."
+        for reason in (CONSTANT, IDENTIFIER)
+        if (labels := [table.labels[j] for j in sorted(unusable) if unusable[j] == reason])
+    ]
+    for code, labels in _piles(table).items():
+        notes.append(
+            f"The value {code} piles up far from the rest in {listing(labels)}. If it means "
+            '"missing", declare it in missing_values.'
+        )
+    return notes
+
+
+def _piles(table: Table) -> dict[int, list]:
+    """Whole extremes that repeat, further from the other values than those are from each other."""
+    numbers = np.array([column.kind == "number" for column in table.columns])
+    piles: dict[int, list] = {}
+    for extreme in (table.low, table.high):
+        for j in np.flatnonzero(numbers & (extreme % 1 == 0) & (table.high - table.low > 2)):
+            values = table.values[j]
+            in_pile = values == extreme[j]
+            if np.count_nonzero(in_pile) < 3:
+                continue
+            distance = np.abs(values[~in_pile] - extreme[j])
+            near, far = np.fmin.reduce(distance), np.fmax.reduce(distance)
+            if near >= far - near > 0 and near > 1:
+                piles.setdefault(int(extreme[j]), []).append(table.labels[j])
+    return piles
+
+
+def find_copies(encoding: Encoding, encoded: np.ndarray) -> np.ndarray:
+    """For each feature, the first one that it copies up to scale, sign or renamed levels.
+
+    Comparing all pairs would take too long. Instead, each feature's fingerprint is the length of
+    a few fixed random directions when projected on its columns. Copies share a fingerprint.
+    """
+    directions = np.random.default_rng(0).standard_normal((encoded.shape[1], 16), np.float32)
+    lengths = np.maximum(np.einsum("cn,cn->c", encoded, encoded), 1e-30)
+    squares = (encoded @ directions) ** 2 / lengths[:, None]  # (encoded, directions)
+    prints = np.sqrt(np.column_stack([encoding.per_feature(square) for square in squares.T]))
+    live = np.flatnonzero(prints.any(axis=1))
+    pairs = live[KDTree(prints[live]).query_pairs(0.02, output_type="ndarray")]
+    original = np.arange(len(prints))
+    np.minimum.at(original, pairs[:, 1], pairs[:, 0])
+    return original

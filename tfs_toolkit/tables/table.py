@@ -1,0 +1,142 @@
+"""A user's table as one matrix of floats, with a record of how each column was read."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+from sklearn.utils import check_array
+
+from tfs_toolkit.tables.columns import Column, describe
+from tfs_toolkit.tables.messages import listing, nearest, show
+
+MAX_ROWS, MAX_COLUMNS, MAX_LEVELS = 10_000_000, 100_000, 10_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Checked columns. `values` may be a view of the caller's data: never write to it."""
+
+    columns: Sequence[Column]
+    values: np.ndarray  # (features, rows), NaN where missing
+
+    @cached_property
+    def labels(self) -> list[Hashable]:
+        return [column.label for column in self.columns]
+
+    @cached_property
+    def low(self) -> np.ndarray:
+        return np.fmin.reduce(self.values, axis=1).astype(float)
+
+    @cached_property
+    def high(self) -> np.ndarray:
+        return np.fmax.reduce(self.values, axis=1).astype(float)
+
+    @cached_property
+    def has_missing(self) -> np.ndarray:
+        return np.isnan(self.values.min(axis=1))
+
+    def take(self, features: Sequence[int]) -> "Table":
+        return Table([self.columns[j] for j in features], self.values[list(features)])
+
+
+def is_frame(X: Any) -> bool:
+    """Whether X has column labels of its own: a pandas or polars frame, or an Arrow table."""
+    return isinstance(X, pd.DataFrame) or (hasattr(X, "to_pandas") and hasattr(X, "columns"))
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Any table as a pandas frame. The columns of an array are labelled by position."""
+    if not is_frame(X):
+        X = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
+        if isinstance(X, np.ma.MaskedArray):
+            return pd.DataFrame(X)
+        return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
+    frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise ValueError(f"Column labels repeat: {listing(repeated)}. Give each column its own.")
+    return frame
+
+
+def as_list(values: Any) -> list[Any]:
+    """Nothing, one value or several, as a list."""
+    if values is None:
+        return []
+    return list(values) if is_list_like(values) else [values]
+
+
+def positions(labels: Sequence[Hashable], wanted: Iterable[Hashable], argument: str) -> list[int]:
+    """Where the columns that an argument names are."""
+    where = {label: j for j, label in enumerate(labels)}
+    wanted = list(dict.fromkeys(wanted))
+    for label in wanted:
+        if label not in where:
+            raise ValueError(
+                f"{argument} names {show(label)}, which is not a column. {nearest(label, labels)}"
+            )
+    return [where[label] for label in wanted]
+
+
+def learn_table(frame: pd.DataFrame, categorical: Any = None, missing_values: Any = None) -> Table:
+    """Decide each column's kind, and read the frame."""
+    for size, limit, what in zip(
+        frame.shape, (MAX_ROWS, MAX_COLUMNS), ("rows", "columns"), strict=True
+    ):
+        if not 0 < size <= limit:
+            raise ValueError(f"X has {size:,} {what}. It must have between 1 and {limit:,}.")
+    labels = list(frame.columns)
+    declared = set(positions(labels, as_list(categorical), "categorical"))
+    if isinstance(missing_values, Mapping):
+        positions(labels, missing_values, "missing_values")
+        codes = [as_list(missing_values.get(label)) for label in labels]
+    else:
+        codes = [as_list(missing_values)] * len(labels)
+    columns = [
+        Column(labels[j], missing_values=tuple(codes[j]))
+        if plain and j not in declared
+        else describe(frame.iloc[:, j].rename(labels[j]), j in declared, codes[j])
+        for j, plain in enumerate(_plain_numbers(frame))
+    ]
+    return _read(frame, columns)
+
+
+def named_columns(frame: pd.DataFrame, labels: Sequence[Hashable]) -> pd.DataFrame:
+    """The columns with these labels, wherever they stand in new data."""
+    where = {label: j for j, label in enumerate(frame.columns)}
+    if absent := [label for label in labels if label not in where]:
+        raise ValueError(f"X lacks columns that the model uses: {listing(absent)}. Add them.")
+    return frame.iloc[:, [where[label] for label in labels]]
+
+
+def read_like(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
+    """Read new rows as the training rows were read."""
+    return _read(named_columns(frame, [column.label for column in columns]), columns)
+
+
+def _plain_numbers(frame: pd.DataFrame) -> list[bool]:
+    return [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]
+
+
+def _read(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
+    ready = [
+        plain and column.kind == "number" and not column.missing_values
+        for plain, column in zip(_plain_numbers(frame), columns, strict=True)
+    ]
+    if all(ready):  # the usual large table, read without a copy where pandas allows
+        single = all(dtype == np.float32 for dtype in frame.dtypes)
+        values = frame.to_numpy(dtype=np.float32 if single else float).T
+    else:
+        values = np.empty(frame.shape[::-1])
+        for j, (_, cells) in enumerate(frame.items()):
+            values[j] = cells.to_numpy() if ready[j] else columns[j].read(cells)
+    table = Table(columns, values)
+    if len(frame) and (infinite := np.isinf(table.low) | np.isinf(table.high)).any():
+        raise ValueError(
+            f"There are infinite values in {listing(frame.columns[infinite])}. Replace them with "
+            "finite numbers, or with NaN to mark them as missing."
+        )
+    return table

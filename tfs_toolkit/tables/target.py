@@ -1,0 +1,134 @@
+"""What comes with each row: its class, its weight and its group."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import column_or_1d
+
+from tfs_toolkit.tables.messages import listing, nearest, show
+
+MAX_CLASSES = 100
+_REGRESSION_HINT = "Cut a measurement into classes with pandas.cut, or rank for it with fsrmrmr."
+
+
+@dataclass(frozen=True)
+class Target:
+    """The rows that have a class and a positive weight. All arrays but `kept` cover only those."""
+
+    classes: np.ndarray  # (classes,) the labels, sorted
+    codes: np.ndarray  # (rows,) positions in `classes`
+    weights: np.ndarray  # (rows,) how many observations each row is worth
+    groups: np.ndarray | None  # (rows,) group numbers from 0
+    kept: np.ndarray  # (rows given,) bool
+    notes: list[str]
+
+    @property
+    def totals(self) -> np.ndarray:
+        return np.bincount(self.codes, self.weights)
+
+
+def read_target(X: Any, n_rows: int, y: Any, sample_weight: Any, groups: Any = None) -> Target:
+    """Check the per-row arguments of `fit` against X and against each other."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    _check_indexes(X=X, y=y, sample_weight=sample_weight, groups=groups)
+    labels = _vector(y, n_rows, "y")
+    weights = np.ones(n_rows) if sample_weight is None else _weights(sample_weight, n_rows)
+    blank = [label for label in labels.unique() if isinstance(label, str) and not label.strip()]
+    labelled = (labels.notna() & ~labels.isin(blank)).to_numpy()
+    kept = labelled & (weights > 0)
+
+    codes, distinct = pd.factorize(labels[kept], sort=True)
+    classes = pd.Series(list(distinct)).to_numpy()
+    _check_classes(classes, codes)
+
+    notes = []
+    if not labelled.all():
+        notes.append(f"Rows left out because they have no target: {(~labelled).sum():,}.")
+    if len({str(label).strip().casefold() for label in classes}) < len(classes):
+        notes.append(f"Some classes differ only in case or spaces: {listing(classes, 12)}.")
+    weights = weights[kept]
+    if weights.min() != 1 or (weights % 1).any():
+        # Not counts, so their scale means nothing. Taken at face value, survey weights in the
+        # thousands would turn noise into overwhelming evidence.
+        weights = weights / weights.max()
+        weights *= weights.sum() / (weights**2).sum()  # they now sum to Kish's effective size
+        notes.append(f"The weights are read as relative: worth {weights.sum():,.0f} equal rows.")
+    if groups is not None:
+        groups = pd.factorize(_vector(groups, n_rows, "groups")[kept])[0]
+        if (groups < 0).any():
+            raise ValueError(f"groups is missing in {(groups < 0).sum():,} rows. Give each one.")
+    return Target(classes, codes, weights, groups, kept, notes)
+
+
+def find_focus(target: Target, focus: Any, fewest_rows: int) -> int:
+    """The focus class's position in `target.classes`. By default it is the rarest."""
+    labels, counts = list(target.classes), np.bincount(target.codes)
+    if focus is None:
+        code = int(target.totals.argmin())
+    elif focus in labels:
+        code = labels.index(focus)
+    else:
+        raise ValueError(
+            f"The focus {show(focus)} does not occur in y, whose labels are "
+            f"{listing(labels, 30)}. {nearest(focus, labels)}"
+        )
+    if counts[code] < fewest_rows:
+        measurement = target.classes.dtype.kind in "iuf" and len(labels) > 10
+        raise ValueError(
+            f"The focus class {show(labels[code])} has too few rows: {counts[code]}, where at "
+            f"least {fewest_rows} are needed. Choose another focus, or merge rare classes."
+            + (f" Is y continuous? {_REGRESSION_HINT}" if measurement else "")
+        )
+    return code
+
+
+def _check_indexes(**arguments: Any) -> None:
+    indexed = [(n, a) for n, a in arguments.items() if isinstance(a, pd.Series | pd.DataFrame)]
+    for name, argument in indexed[1:]:
+        first_name, first = indexed[0]
+        if len(argument) == len(first) and not argument.index.equals(first.index):
+            raise ValueError(
+                f"{first_name} and {name} have different pandas indexes, so their rows may not "
+                f"match. Pass {name}.loc[{first_name}.index] to match them by label, or "
+                f"{name}.to_numpy() to match them by position."
+            )
+
+
+def _vector(values: Any, n_rows: int, name: str) -> pd.Series:
+    if not isinstance(values, pd.Series):
+        array = np.asarray(values, dtype=object if isinstance(values, list) else None)
+        if array.ndim == 0 or array.shape[1:] not in [(), (1,)]:
+            raise ValueError(f"{name} must hold one value a row, but has shape {array.shape}.")
+        values = pd.Series(column_or_1d(array, warn=True) if array.ndim > 1 else array)
+    if len(values) != n_rows:
+        raise ValueError(f"X has {n_rows:,} rows, but {name} has {len(values):,}.")
+    return values
+
+
+def _weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    cells = pd.to_numeric(_vector(sample_weight, n_rows, "sample_weight"), errors="coerce")
+    weights = cells.to_numpy(dtype=float, na_value=np.nan)
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("sample_weight must be a finite number, zero or more, in every row.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+    return weights
+
+
+def _check_classes(classes: np.ndarray, codes: np.ndarray) -> None:
+    if (
+        classes.dtype.kind == "f"
+        and not (np.isfinite(classes) & (classes == classes.round())).all()
+    ):
+        raise ValueError(f"y looks continuous, but must hold class labels. {_REGRESSION_HINT}")
+    if len(classes) < 2:
+        found = f"one class only, {show(classes[0])}" if len(classes) else "no labels"
+        raise ValueError(f"y has {found}. At least two classes are needed.")
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes in {len(codes):,} rows, and the limit is "
+            f"{MAX_CLASSES}. Is it continuous? {_REGRESSION_HINT}"
+        )
