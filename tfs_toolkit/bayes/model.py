@@ -13,12 +13,14 @@ from tfs_toolkit.bayes import newton
 from tfs_toolkit.bayes.layers import keras_model
 from tfs_toolkit.bayes.optimise import Method, maximise_elbo
 from tfs_toolkit.bayes.posterior import (
+    Fit,
     Posterior,
     Rows,
     fixed_noise,
     one_hot,
     predictive,
     row_noise,
+    softmax,
 )
 from tfs_toolkit.bayes.runtime import Runtime, Tensor
 from tfs_toolkit.tables.encoding import Encoding, fit_encoding
@@ -115,36 +117,35 @@ def fit_model(
         mean[0, :, 0] = log_shares - log_shares.mean()
     q = Posterior(mean, np.full_like(mean, min(0.1, weights.sum() ** -0.5)))
 
-    def climb(q: Posterior, noise: Tensor | None) -> tuple[Posterior, float, np.ndarray]:
+    def climb(q: Posterior, noise: Tensor | None) -> Fit:
         arguments = (data, np.ones((1, D), np.float32), q, noise, seed)
-        fit = runtime.run(
-            maximise_elbo,
-            *arguments,
-            fixed=method.trains_layers,
-            method=method._replace(tolerance=1e-3),
-        )
-        return fit.posterior, float(fit.elbo[0]), fit.trace[~np.isnan(fit.trace)]
+        return runtime.run(maximise_elbo, *arguments, fixed=method.trains_layers, method=method)
+
+    def to_the_top(q: Posterior, noise: Tensor | None, enough: float) -> Fit:
+        """A climb that runs out of iterations (it leaves no NaN) goes on with a fresh Hessian."""
+        fits = [climb(q, noise)]
+        while fits[-1].trace[-1] - fits[-1].trace[0] > enough:
+            fits.append(climb(fits[-1].posterior, noise))
+        trace = np.concatenate([fit.trace for fit in fits])
+        return fits[-1]._replace(trace=trace[~np.isnan(trace)])
 
     if method.needs_noise:
+        mode = to_the_top(q, None, enough=1).posterior  # cheap, and close
         noise = runtime.put(row_noise(K, len(distinct), budget=2**16))
-        q, _, _ = climb(q, None)  # the mode is cheap, and close
-        q, elbo, trace = climb(q, noise)
-        while len(trace) % (newton.MAX_ITERATIONS + 1) == 0 and len(trace) < 400:
-            q, elbo, more = climb(q, noise)  # unfinished: go on with a fresh Hessian
-            trace = np.concatenate([trace, more])
+        q, elbo, trace = to_the_top(mode, noise, enough=max(0.1, 1e-4 * len(distinct)))
     else:
         q, elbo, trace = climb(q, None)
 
     precision = runtime.run(_precision, data, q, likelihood=method.likelihood)
     factor = np.linalg.cholesky(precision.astype(float))
     posterior = Posterior(q.mean[0], q.scale[0])
-    return FittedModel(encoding, posterior, factor, method.likelihood, elbo, trace), columns
+    return FittedModel(encoding, posterior, factor, method.likelihood, float(elbo[0]), trace), columns
 
 
 def _precision(rows: Rows, q: Posterior, likelihood: str) -> Tensor:
     if likelihood == "gaussian":
         return newton.gaussian_precision(rows)
-    return newton.categorical_precision(rows, newton.softmax(q.mean[0] @ rows.columns))
+    return newton.categorical_precision(rows, softmax(q.mean[0] @ rows.columns))
 
 
 def _merge_repeats(

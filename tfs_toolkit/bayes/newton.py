@@ -16,13 +16,14 @@ from tfs_toolkit.bayes.posterior import (
     Rows,
     draw_logits,
     kl_from_prior,
+    logit_sd,
     product,
     softmax,
     total,
 )
 from tfs_toolkit.bayes.runtime import Tensor, tf
 
-MAX_ITERATIONS = 40
+MAX_ITERATIONS = 12
 
 
 def gaussian_precision(rows: Rows) -> Tensor:
@@ -71,13 +72,48 @@ def categorical_precision(rows: Rows, probabilities: Tensor) -> Tensor:
 
 
 class _Point(NamedTuple):
-    """A posterior, its objective, and the way up from it."""
+    """A batch of posteriors, their objective, and the way up."""
 
-    q: Posterior
-    value: Tensor  # (S,)
+    mean: Tensor  # (S, K, D)
+    scale: Tensor  # (S, K, D)
+    value: Tensor  # (S, 1, 1)
     gradient: Tensor  # (S, K, D) in the means
-    direction: Tensor  # (S, K, D) the Newton step for the means
-    best_scale: Tensor  # (S, K, D) the scales that the present curvature calls for
+    best_scale: Tensor  # (S, K, D) the scales that the curvature here calls for
+
+
+def _look(rows: Rows, masks: Tensor, q: Posterior, noise: Tensor | None) -> tuple[_Point, Tensor]:
+    """Evaluate q. Also returns the expected class probabilities, (S, K, n)."""
+    X, Y, w = rows
+    used, at_mean = masks[:, None], product(q.mean, X)
+    logits = at_mean if noise is None else draw_logits(q, X, noise)
+    top = tf.reduce_max(logits, axis=-2, keepdims=True)
+    odds = tf.exp(logits - top)
+    whole = tf.reduce_sum(odds, axis=-2, keepdims=True)
+    p, normaliser = odds / whole, tf.squeeze(top + tf.math.log(whole), -2)
+    if noise is None:
+        best_scale, penalty = q.scale, tf.reduce_sum(tf.square(q.mean), axis=[1, 2]) / 2
+    else:
+        # Stein's lemma: E[p (1 - p)] = E[p noise] / sd. The right side is the slope that these
+        # very draws have, and stays steady on outlying rows, where few draws have p inside (0, 1).
+        curvature = tf.math.divide_no_nan(tf.reduce_mean(p * noise, axis=1) * w, logit_sd(q, X))
+        best_scale = used * tf.math.rsqrt(1 + tf.nn.relu(product(curvature, tf.square(X), True)))
+        p, normaliser = tf.reduce_mean(p, axis=1), tf.reduce_mean(normaliser, axis=1)
+        penalty = kl_from_prior(q, masks)
+    value = total((tf.reduce_sum(Y * at_mean, axis=1) - normaliser) * w) - penalty
+    gradient = used * (product((Y - p) * w, X, True) - q.mean)
+    return _Point(q.mean, q.scale, value[:, None, None], gradient, best_scale), p
+
+
+class _Climb(NamedTuple):
+    """The state of the loop."""
+
+    iteration: Tensor
+    point: _Point
+    direction: Tensor  # (S, K, D) the inverse Hessian times the gradient
+    length: Tensor  # (S, 1, 1) how much of the step to take
+    left: Tensor  # (S, corrections, K D): the inverse Hessian is the start's plus left' right
+    right: Tensor
+    trace: Tensor
 
 
 def climb_categorical(
@@ -85,74 +121,63 @@ def climb_categorical(
 ) -> Fit:
     """Maximise the ELBO of S models from one start, (1, K, D), until `tolerance` nats remain.
 
+    The Hessian is factored once, at the start, and then corrected by BFGS as the gradient turns.
     `noise` holds the fixed draws behind E_q. Without it the spread of q is ignored, and this finds
     the posterior's mode: `elbo` is then the log posterior, and the scales are left as they were.
     """
-    X, Y, w = rows
-    used = masks[:, None]  # (S, 1, D)
-    newton_step = _newton_solver(rows, masks, softmax(start.mean[0] @ X))
+    used = masks[:, None]
+    # Without draws all models start out alike, so one evaluation serves them all.
+    if noise is not None:
+        start = Posterior(start.mean * used, start.scale * used)
+    first, p = _look(rows, masks, start, noise)
+    newton_step = _newton_solver(rows, masks, p[0])
 
-    def look(q: Posterior) -> _Point:
-        at_mean = product(q.mean, X)  # (S, K, n)
-        logits = at_mean if noise is None else draw_logits(q, X, noise)
-        top = tf.reduce_max(logits, axis=-2, keepdims=True)
-        odds = tf.exp(logits - top)
-        whole = tf.reduce_sum(odds, axis=-2, keepdims=True)
-        p, normaliser = odds / whole, (top + tf.math.log(whole))[..., 0, :]
-        if noise is None:
-            best_scale, penalty = q.scale, tf.reduce_sum(tf.square(q.mean), axis=[1, 2]) / 2
-        else:
-            curvature = tf.reduce_mean(p - tf.square(p), axis=1) * w
-            best_scale = used * tf.math.rsqrt(1 + product(curvature, tf.square(X), True))
-            p, normaliser = tf.reduce_mean(p, axis=1), tf.reduce_mean(normaliser, axis=1)
-            penalty = kl_from_prior(q, masks)
-        value = total((tf.reduce_sum(Y * at_mean, axis=1) - normaliser) * w) - penalty
-        gradient = used * (product((Y - p) * w, X, True) - q.mean)
-        return _Point(q, value, gradient, newton_step(gradient), best_scale)
+    def unfinished(state: _Climb) -> Tensor:
+        point = state.point
+        promise = _dot(point.gradient, state.direction) / 2
+        if noise is not None:
+            change = tf.math.divide_no_nan(point.best_scale - point.scale, point.scale)
+            promise += _dot(change, change)
+        return (state.iteration < MAX_ITERATIONS) & (tf.reduce_max(state.length * promise) > tolerance)
 
-    def within_reach(point: _Point, length: Tensor) -> Tensor:
-        """The nats that a step of this length should gain: (S,)."""
-        from_scales = tf.square(
-            tf.math.divide_no_nan(point.best_scale - point.q.scale, point.q.scale)
-        )
-        from_means = point.gradient * point.direction / 2
-        return _dot(length * from_means + tf.minimum(length, 1) * from_scales)
+    def advance(state: _Climb) -> list[_Climb]:
+        i, point, direction, length, left, right, trace = state
+        s = length * direction
+        scale = point.scale + length * (point.best_scale - point.scale)
+        trial, _ = _look(rows, masks, Posterior(point.mean + s, scale), noise)
+        rose = trial.value >= point.value
 
-    def unfinished(i: Tensor, point: _Point, length: Tensor, trace: Tensor) -> Tensor:
-        return (i < MAX_ITERATIONS) & (tf.reduce_max(within_reach(point, length)) > tolerance)
+        # BFGS: add s u' + u s' to the inverse Hessian, so that it maps this fall in the gradient,
+        # y, to the step s that caused it. A step that went down teaches this too.
+        correction = tf.matmul(_as_row(trial.gradient), right, transpose_b=True) @ left
+        onward = newton_step(trial.gradient) + tf.reshape(correction, tf.shape(s))
+        y, Hy = point.gradient - trial.gradient, direction - onward
+        sy = _dot(s, y)
+        rho = tf.where(sy > 0.05 * length * _dot(s, point.gradient), 1 / sy, 0)
+        u = rho * ((1 + rho * _dot(y, Hy)) / 2 * s - Hy)
+        left = tf.concat([left[:, 2:], _as_row(s), _as_row(u)], axis=1)
+        right = tf.concat([right[:, 2:], _as_row(u), _as_row(s)], axis=1)
 
-    def advance(i: Tensor, point: _Point, length: Tensor, trace: Tensor) -> tuple:
-        mean = point.q.mean + length * point.direction
-        scale = point.q.scale + tf.minimum(length, 1) * (point.best_scale - point.q.scale)
-        trial = look(Posterior(mean, scale))
-        # The Hessian is the start's. How fast the slope fell along this step shows how far off it
-        # now is, and sets the next step's length. A step that went down is retried shorter.
-        before = _dot(point.gradient * point.direction)
-        after = _dot(trial.gradient * point.direction)
-        secant = tf.math.divide_no_nan(before, tf.maximum(before - after, before / 8))
-        rose = (trial.value >= point.value - 1e-6 * tf.abs(point.value))[:, None, None]
-        length *= tf.where(rose, tf.maximum(secant, 0.1)[:, None, None], 0.3)
-        value = tf.where(rose[:, 0, 0], trial.value, point.value)
-        point = tf.nest.map_structure(
-            lambda new, old: value if new is trial.value else tf.where(rose, new, old), trial, point
-        )
-        return i + 1, point, length, tf.tensor_scatter_nd_update(trace, [[i + 1]], value[:1])
+        point = _Point(*(tf.where(rose, new, old) for new, old in zip(trial, point, strict=True)))
+        direction = tf.where(rose, onward, direction)
+        direction += s * _dot(u, point.gradient) + u * _dot(s, point.gradient)
+        length = tf.where(rose, tf.minimum(2 * length, 1), length / 2)
+        trace = tf.tensor_scatter_nd_update(trace, [[i + 1]], point.value[0, 0])
+        return [_Climb(i + 1, point, direction, length, left, right, trace)]
 
-    # Every model starts with the same means, so the mode search looks only once.
-    first = look(start if noise is None else Posterior(start.mean * used, start.scale * used))
-    everyone = tf.ones_like(first.gradient)
-    first = _Point(
-        Posterior(first.q.mean * everyone, first.q.scale * used),
-        first.value * everyone[:, 0, 0],
-        first.gradient,
-        first.direction,
-        first.best_scale * used,
-    )
-    trace = tf.concat([first.value[:1], tf.fill([MAX_ITERATIONS], float("nan"))], axis=0)
-    state = (tf.constant(0), first, everyone[:, :1, :1], trace)
+    ones = tf.ones_like(used[:, :, :1])
+    mean, scale, value, gradient, best_scale = first
+    first = _Point(mean * used, scale * used, value * ones, gradient, best_scale * used)
+    empty = tf.zeros([2 * MAX_ITERATIONS, 1]) * _as_row(gradient)
+    trace = tf.concat([value[0, 0], tf.fill([MAX_ITERATIONS], float("nan"))], axis=0)
+    state = _Climb(tf.constant(0), first, newton_step(gradient), ones, empty, empty, trace)
     sizes = tf.nest.map_structure(lambda part: tf.TensorShape([None] * part.shape.rank), state)
-    _, top, _, trace = tf.while_loop(unfinished, advance, state, shape_invariants=sizes)
-    return Fit(top.q, top.value, trace)
+    [state] = tf.while_loop(unfinished, advance, [state], shape_invariants=[sizes])
+    mean, scale, value = state.point[:3]
+    if noise is None:
+        p = softmax(product(mean, rows.columns))
+        scale = used * tf.math.rsqrt(1 + product(p * (1 - p) * rows.weights, tf.square(rows.columns), True))
+    return Fit(Posterior(mean, scale), value[:, 0, 0], state.trace)
 
 
 def _newton_solver(rows: Rows, masks: Tensor, probabilities: Tensor) -> Callable[[Tensor], Tensor]:
@@ -176,5 +201,9 @@ def _masked_cholesky(matrix: Tensor, masks: Tensor) -> Tensor:
     )
 
 
-def _dot(products: Tensor) -> Tensor:
-    return tf.reduce_sum(products, axis=[1, 2])
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return tf.reduce_sum(a * b, axis=[1, 2], keepdims=True)
+
+
+def _as_row(weights: Tensor) -> Tensor:
+    return tf.reshape(weights, [tf.shape(weights)[0], 1, -1])

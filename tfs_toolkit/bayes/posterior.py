@@ -58,15 +58,18 @@ def kl_from_prior(q: Posterior, masks: Tensor) -> Tensor:
     return tf.reduce_sum((q.mean**2 + scale**2 - 1) / 2 - tf.math.log(scale), axis=[1, 2])
 
 
+def logit_sd(q: Posterior, columns: Tensor) -> Tensor:
+    """The standard deviation of each logit under q: (S, K, n)."""
+    return tf.sqrt(product(tf.square(q.scale), tf.square(columns)))
+
+
 def draw_logits(q: Posterior, columns: Tensor, noise: Tensor) -> Tensor:
     """Eq. 6, X'W + b for draws of W and b: (S, M, K, n).
 
     Under q each logit is itself Gaussian, with mean x.m and variance x^2.s^2. So it is drawn
     directly, from standard normal `noise` of shape (M, K, n), or (M, K, 1) if rows share it.
     """
-    mean = product(q.mean, columns)  # (S, K, n)
-    sd = tf.sqrt(product(tf.square(q.scale), tf.square(columns)))
-    return mean[:, None] + sd[:, None] * noise
+    return product(q.mean, columns)[:, None] + logit_sd(q, columns)[:, None] * noise
 
 
 def softmax(logits: Tensor) -> Tensor:

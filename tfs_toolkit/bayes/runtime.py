@@ -90,37 +90,54 @@ class Runtime:
     def run(self, program: Callable, *arguments: Any, fixed: bool = False, **settings: Any) -> Any:
         """Call `program(*arguments, **settings)`, and return its results as NumPy arrays.
 
-        Settings are Python values that are built into the program. `fixed` builds the sizes in
-        too, as Keras layers require.
+        Arguments are arrays, tensors, None, or tuples of those. Settings are Python values that
+        are built into the program. `fixed` builds the sizes in too, as Keras layers require.
         """
         leaves = tf.nest.flatten(arguments)
-        flat = [leaf for leaf in leaves if leaf is not None]
-        fixed = fixed or self.xla
-        sizes = [tuple(leaf.shape) if fixed else (None,) * leaf.ndim for leaf in flat]
-        dtypes = [leaf is None or leaf.dtype for leaf in leaves]
+        tensors = [leaf for leaf in leaves if leaf is not None]
+        sizes = [tuple(t.shape) if fixed or self.xla else (None,) * t.ndim for t in tensors]
+        dtypes = [None if leaf is None else leaf.dtype.name for leaf in leaves]
         key = (self, program, *settings.items(), *sizes, *dtypes)
         with tf.device(self.device):
             if key not in _programs:
                 with _tracing:
                     if key not in _programs:
-                        _programs[key] = self._trace(program, arguments, settings, sizes)
-            results = _programs[key](*flat)
-        return tf.nest.map_structure(lambda tensor: tensor.numpy(), results)
+                        bound = functools.partial(program, **settings)
+                        _programs[key] = self._trace(bound, arguments, sizes, dtypes)
+            function, layout = _programs[key]
+            results = self._call(function, tensors)
+        return tf.nest.pack_sequence_as(layout, [tensor.numpy() for tensor in results])
 
-    def _trace(self, program: Callable, arguments: Any, settings: dict, sizes: list) -> Any:
-        leaves = tf.nest.flatten(arguments)
-        dtypes = [leaf.dtype for leaf in leaves if leaf is not None]
-        present = [leaf is not None for leaf in leaves]
-        layout = tf.nest.map_structure(lambda _: None, arguments)  # keeps no user data alive
+    def _trace(self, program: Callable, arguments: Any, sizes: list, dtypes: list) -> tuple:
+        """The program as a graph from a list of tensors to another, and its results' layout."""
+        inputs = tf.nest.map_structure(lambda _: None, arguments)  # keeps no user data alive
+        outputs = []
 
-        def flat_program(*tensors: Tensor) -> Any:
+        def flat(*tensors: Tensor) -> list[Tensor]:
             remaining = iter(tensors)
-            filled = [next(remaining) if given else None for given in present]
-            return program(*tf.nest.pack_sequence_as(layout, filled), **settings)
+            leaves = [next(remaining) if dtype else None for dtype in dtypes]
+            outputs.append(program(*tf.nest.pack_sequence_as(inputs, leaves)))
+            return tf.nest.flatten(outputs[-1])
 
-        function = tf.function(flat_program, autograph=False, jit_compile=self.xla)
-        with quietly():
-            return function.get_concrete_function(*map(tf.TensorSpec, sizes, dtypes))
+        signature = map(tf.TensorSpec, sizes, filter(None, dtypes))
+        with quietly(), tf.experimental.function_executor_type(self._executor):
+            traced = tf.function(flat, autograph=False, jit_compile=self.xla)
+            function = traced.get_concrete_function(*signature)
+        function.add_to_graph()
+        return function, outputs[-1]
+
+    @property
+    def _executor(self) -> str | None:
+        """On the CPU, operations start in the calling thread. Large ones still use every core."""
+        return "SINGLE_THREADED_EXECUTOR" if self == Runtime("cpu", False) else None
+
+    def _call(self, function: Any, tensors: list[Tensor]) -> list[Tensor]:
+        if self._executor is None:
+            return function(*tensors)
+        # The usual call spends 0.3 ms checking arguments, as long as a small step takes to run.
+        return tf.raw_ops.PartitionedCall(
+            args=tensors, Tout=function.output_dtypes, f=function, executor_type=self._executor
+        )
 
     @contextlib.contextmanager
     def full_precision(self) -> Iterator[None]:

@@ -6,35 +6,64 @@
 from typing import NamedTuple
 
 from tfs_toolkit.bayes.confidence import criterion_by_draws
-from tfs_toolkit.bayes.likelihoods import LIKELIHOODS
+from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, FocusFit
 from tfs_toolkit.bayes.optimise import Method, maximise_elbo
 from tfs_toolkit.bayes.posterior import Posterior, Rows, product, total
 from tfs_toolkit.bayes.runtime import Tensor, tf
 
 
-def screen(
-    table: Rows, squares: Tensor, active: Tensor, mask: Tensor, mean: Tensor, likelihood: str
-) -> tuple[Tensor, Tensor]:
-    """For every column at once, the gain of one Newton step on "focus or not", and its precision.
+def _at_true_shares(
+    logits: Tensor, rows: Rows, share_ratio: Tensor, likelihood: str
+) -> tuple[FocusFit, Tensor]:
+    """Undo the thinning of classes, in the biases and in the rows' weights."""
+    fit = LIKELIHOODS[likelihood].focus(logits + tf.math.log(share_ratio)[:, None], rows.targets[0])
+    return fit, rows.weights * (share_ratio[None] @ rows.targets)[0]
 
-    With residuals r, curvatures h and the picked columns Z, a new column x gains g^2 / 2s, where
+
+def screen(
+    table: Rows,
+    squares: Tensor,
+    active: Tensor,
+    mask: Tensor,
+    mean: Tensor,
+    share_ratio: Tensor | None,
+    likelihood: str,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Try one Newton step on "focus or not" for every column at once.
+
+    With residuals r, curvatures h and the picked columns Z, a new column x gets the weight g / s
+    and gains g^2 / 2s, where
 
         A = Z'hZ + I,    b = Z'hx,    g = x'r,    s = x'hx + 1 - b'A^-1 b.
 
-    s is a Schur complement: the curvature left in x once Z has explained what it can.
+    s is a Schur complement: the curvature left in x once Z has explained what it can. Returns
+    each column's gain at the true class shares, its gain on this sample, and x'hx + 1.
     """
     Z = tf.gather(table.columns, active) * mask[:, None]  # (D, n)
-    _, r, h = LIKELIHOODS[likelihood].focus(mean @ Z, table.targets[0])
-    r, h = r * table.weights, h * table.weights
-    products = tf.matmul(table.columns, tf.concat([r[None], Z * h], 0), transpose_b=True)
-    g, b = products[:, 0], products[:, 1:] * mask  # (C,) and (C, D), in one pass over the table
-    precision = tf.linalg.matvec(squares, h) + 1
+    logits = mean @ Z
+    sides = [(LIKELIHOODS[likelihood].focus(logits, table.targets[0]), table.weights)]
+    if share_ratio is not None:
+        sides.append(_at_true_shares(logits, table, share_ratio, likelihood))
+    r = tf.stack([fit.residual * weights for fit, weights in sides])  # (sides, n)
+    h = tf.stack([fit.curvature * weights for fit, weights in sides])
 
+    products = tf.matmul(table.columns, tf.concat([r, Z * h[0]], 0), transpose_b=True)
+    g, b = products[:, : len(sides)], products[:, len(sides) :]  # (C, sides) and (C, D)
+    precision = tf.matmul(squares, h, transpose_b=True) + 1  # (C, sides)
     A = tf.gather(b, active) * mask[:, None]
     A += tf.linalg.diag(1 + 1e-5 * tf.linalg.diag_part(A))
-    whitened = tf.linalg.triangular_solve(tf.linalg.cholesky(A), tf.transpose(b))
-    s = tf.maximum(precision - tf.reduce_sum(tf.square(whitened), axis=0), 1)
-    return tf.square(g) / (2 * s), precision
+    whitened = tf.linalg.triangular_solve(tf.linalg.cholesky(A), tf.transpose(b))  # (D, C)
+    s = tf.maximum(precision[:, 0] - tf.reduce_sum(tf.square(whitened), axis=0), 1)
+    weight = g[:, 0] / s
+    gain = true_gain = g[:, 0] * weight / 2
+
+    if share_ratio is not None:
+        # The model is not at its best for the true shares, so the picked weights' move counts too.
+        picked_slope = (tf.gather(g[:, 1], active) * mask)[:, None]
+        picked_slope = tf.linalg.triangular_solve(tf.linalg.cholesky(A), picked_slope)
+        slope = g[:, 1] - tf.reduce_sum(whitened * picked_slope, axis=0)
+        true_gain = slope * weight - gain * precision[:, 1] / precision[:, 0]
+    return true_gain, gain, precision[:, 0]
 
 
 class Scored(NamedTuple):
@@ -73,8 +102,8 @@ def refit(
     if validation is not None:
         judged, draws = validation
         score = criterion_by_draws(fit.posterior, judged.using(active), draws, criterion)
-    elif share_ratio is not None:  # undo the thinning of classes, in the biases and the weights
-        log_prob = likelihood.focus(logits + tf.math.log(share_ratio)[:, None], is_focus).log_prob
-        score = total(log_prob * (rows.weights * (share_ratio[None] @ rows.targets)))
+    elif share_ratio is not None:
+        corrected, weights = _at_true_shares(logits, rows, share_ratio, method.likelihood)
+        score = total(corrected.log_prob * weights)
     residual = residual if residuals else residual[:, :0]
     return Scored(fit.posterior, fit.elbo, score, focus_fit, precision, residual)

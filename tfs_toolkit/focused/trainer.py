@@ -87,15 +87,15 @@ class Trainer:
     def screen(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
         """Estimates, for every feature, of its gain in nats and of its evidence."""
         active, mask, q = self.padded(model.active, model.posterior)
-        gain, precision = self.problem.runtime.run(
+        true_gain, gain, precision = self.problem.runtime.run(
             scores.screen,
-            *(self.table, self.squares, active, mask, q.mean[0]),
+            *(self.table, self.squares, active, mask, q.mean[0], self.share_ratio),
             likelihood=self.problem.method.likelihood,
         )
         # A category's indicators overlap. Weighted by 1 - share, their sum is Pearson's statistic.
         part = np.where(self.encoding.role >= 0, 1 - self.encoding.centre, 1)
         return (
-            self.encoding.per_feature(part * gain - (1 - 1 / precision)),
+            self.encoding.per_feature(part * true_gain - (1 - 1 / precision)),
             self.encoding.per_feature(part * gain - np.log(precision) / 2),
         )
 
