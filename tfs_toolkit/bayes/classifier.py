@@ -89,7 +89,7 @@ class VariationalClassifier(BayesianEstimator):
         self.notes_ = [*target.notes, *column_notes(table, unusable)]
         table = table.take([j for j in range(self.n_features_in_) if j not in unusable])
         rows, rng = np.arange(len(target.codes)), generator(self.random_state)
-        with runtime.full_precision():
+        with runtime.fitting():
             model, _ = fit_model(table, rows, target.codes, target.weights, method, runtime, rng)
 
         self._model, self.elbo_, self.elbo_trace_ = model, model.elbo, model.trace

@@ -26,7 +26,7 @@ from tfs_toolkit.bayes.runtime import Runtime, Tensor
 from tfs_toolkit.tables.encoding import Encoding, fit_encoding
 from tfs_toolkit.tables.table import Table, read_like
 
-_PREDICTIVE_DRAWS, _INTERVAL_DRAWS = 128, 2048
+PREDICTIVE_DRAWS, _INTERVAL_DRAWS = 128, 2048
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ class FittedModel:
         """New rows, found by column label: (D, n)."""
         return self.encoding.encode(read_like(frame, self.encoding.columns).values)
 
-    def probabilities(self, columns: np.ndarray) -> np.ndarray:
+    def probabilities(self, columns: np.ndarray, draws: int = PREDICTIVE_DRAWS) -> np.ndarray:
         """E_q[softmax(logits)] over fixed draws, so the same row always gives the same: (n, K)."""
         q = Posterior(*(part[None].astype(float) for part in self.posterior))
-        noise = fixed_noise(_PREDICTIVE_DRAWS, q.mean.shape[1]).astype(float)
+        noise = fixed_noise(draws, q.mean.shape[1]).astype(float)
         return _in_batches(
             lambda batch: Runtime().run(predictive, q, batch, noise)[0], columns, noise.size
         )
@@ -130,7 +130,7 @@ def fit_model(
         return fits[-1]._replace(trace=trace[~np.isnan(trace)])
 
     if method.needs_noise:
-        mode = to_the_top(q, None, enough=1).posterior  # cheap, and close
+        mode = to_the_top(q, None, enough=0).posterior  # cheap, and close
         noise = runtime.put(row_noise(K, len(distinct), budget=2**16))
         q, elbo, trace = to_the_top(mode, noise, enough=max(0.1, 1e-4 * len(distinct)))
     else:
@@ -139,7 +139,9 @@ def fit_model(
     precision = runtime.run(_precision, data, q, likelihood=method.likelihood)
     factor = np.linalg.cholesky(precision.astype(float))
     posterior = Posterior(q.mean[0], q.scale[0])
-    return FittedModel(encoding, posterior, factor, method.likelihood, float(elbo[0]), trace), columns
+    return FittedModel(
+        encoding, posterior, factor, method.likelihood, float(elbo[0]), trace
+    ), columns
 
 
 def _precision(rows: Rows, q: Posterior, likelihood: str) -> Tensor:

@@ -14,11 +14,9 @@ from tfs_toolkit.bayes.posterior import (
     Fit,
     Posterior,
     Rows,
-    draw_logits,
     kl_from_prior,
     logit_sd,
     product,
-    softmax,
     total,
 )
 from tfs_toolkit.bayes.runtime import Tensor, tf
@@ -81,27 +79,39 @@ class _Point(NamedTuple):
     best_scale: Tensor  # (S, K, D) the scales that the curvature here calls for
 
 
+def _softmax_parts(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """Softmax and the log of its denominator: (..., K, n) -> (..., K, n) and (..., n)."""
+    top = tf.reduce_max(logits, axis=-2, keepdims=True)
+    odds = tf.exp(logits - top)
+    whole = tf.reduce_sum(odds, axis=-2, keepdims=True)
+    return odds / whole, tf.squeeze(top + tf.math.log(whole), -2)
+
+
 def _look(rows: Rows, masks: Tensor, q: Posterior, noise: Tensor | None) -> tuple[_Point, Tensor]:
     """Evaluate q. Also returns the expected class probabilities, (S, K, n)."""
     X, Y, w = rows
     used, at_mean = masks[:, None], product(q.mean, X)
-    logits = at_mean if noise is None else draw_logits(q, X, noise)
-    top = tf.reduce_max(logits, axis=-2, keepdims=True)
-    odds = tf.exp(logits - top)
-    whole = tf.reduce_sum(odds, axis=-2, keepdims=True)
-    p, normaliser = odds / whole, tf.squeeze(top + tf.math.log(whole), -2)
     if noise is None:
-        best_scale, penalty = q.scale, tf.reduce_sum(tf.square(q.mean), axis=[1, 2]) / 2
+        p, normaliser = _softmax_parts(at_mean)
+        best_scale, penalty = q.scale, _dot(q.mean, q.mean) / 2
     else:
+        sd = logit_sd(q, X)
+        p, normaliser = _softmax_parts(at_mean[:, None] + sd[:, None] * noise)
         # Stein's lemma: E[p (1 - p)] = E[p noise] / sd. The right side is the slope that these
         # very draws have, and stays steady on outlying rows, where few draws have p inside (0, 1).
-        curvature = tf.math.divide_no_nan(tf.reduce_mean(p * noise, axis=1) * w, logit_sd(q, X))
-        best_scale = used * tf.math.rsqrt(1 + tf.nn.relu(product(curvature, tf.square(X), True)))
+        curvature = tf.math.divide_no_nan(tf.reduce_mean(p * noise, axis=1), sd)
+        best_scale = used * _scale_for(curvature, rows)
         p, normaliser = tf.reduce_mean(p, axis=1), tf.reduce_mean(normaliser, axis=1)
-        penalty = kl_from_prior(q, masks)
-    value = total((tf.reduce_sum(Y * at_mean, axis=1) - normaliser) * w) - penalty
+        penalty = kl_from_prior(q, masks)[:, None, None]
+    fit = total((tf.reduce_sum(Y * at_mean, axis=1) - normaliser) * w)
     gradient = used * (product((Y - p) * w, X, True) - q.mean)
-    return _Point(q.mean, q.scale, value[:, None, None], gradient, best_scale), p
+    return _Point(q.mean, q.scale, fit[:, None, None] - penalty, gradient, best_scale), p
+
+
+def _scale_for(curvature: Tensor, rows: Rows) -> Tensor:
+    """1 / scale^2 = 1 + the sum over rows of curvature x^2: (S, K, n) -> (S, K, D)."""
+    from_data = product(curvature * rows.weights, tf.square(rows.columns), True)
+    return tf.math.rsqrt(1 + tf.nn.relu(from_data))
 
 
 class _Climb(NamedTuple):
@@ -110,9 +120,9 @@ class _Climb(NamedTuple):
     iteration: Tensor
     point: _Point
     direction: Tensor  # (S, K, D) the inverse Hessian times the gradient
-    length: Tensor  # (S, 1, 1) how much of the step to take
-    left: Tensor  # (S, corrections, K D): the inverse Hessian is the start's plus left' right
-    right: Tensor
+    length: Tensor  # (S, 1, 1) how much of the next step to take
+    past_s: Tensor  # (iterations, S, K, D) the corrections so far
+    past_u: Tensor
     trace: Tensor
 
 
@@ -123,11 +133,10 @@ def climb_categorical(
 
     The Hessian is factored once, at the start, and then corrected by BFGS as the gradient turns.
     `noise` holds the fixed draws behind E_q. Without it the spread of q is ignored, and this finds
-    the posterior's mode: `elbo` is then the log posterior, and the scales are left as they were.
+    the posterior's mode: `elbo` is then the log posterior, and the scales are a first guess.
     """
     used = masks[:, None]
-    # Without draws all models start out alike, so one evaluation serves them all.
-    if noise is not None:
+    if noise is not None:  # otherwise all the models start out alike, and one look serves them all
         start = Posterior(start.mean * used, start.scale * used)
     first, p = _look(rows, masks, start, noise)
     newton_step = _newton_solver(rows, masks, p[0])
@@ -138,46 +147,50 @@ def climb_categorical(
         if noise is not None:
             change = tf.math.divide_no_nan(point.best_scale - point.scale, point.scale)
             promise += _dot(change, change)
-        return (state.iteration < MAX_ITERATIONS) & (tf.reduce_max(state.length * promise) > tolerance)
+        worthwhile = tf.reduce_max(state.length * promise) > tolerance
+        return worthwhile & (state.iteration < MAX_ITERATIONS)
 
     def advance(state: _Climb) -> list[_Climb]:
-        i, point, direction, length, left, right, trace = state
+        i, point, direction, length, past_s, past_u, trace = state
         s = length * direction
         scale = point.scale + length * (point.best_scale - point.scale)
         trial, _ = _look(rows, masks, Posterior(point.mean + s, scale), noise)
         rose = trial.value >= point.value
 
         # BFGS: add s u' + u s' to the inverse Hessian, so that it maps this fall in the gradient,
-        # y, to the step s that caused it. A step that went down teaches this too.
-        correction = tf.matmul(_as_row(trial.gradient), right, transpose_b=True) @ left
-        onward = newton_step(trial.gradient) + tf.reshape(correction, tf.shape(s))
+        # y, to the step s that caused it. A step that went down is undone, but teaches this too.
+        onward = newton_step(trial.gradient)
+        onward += tf.reduce_sum(_correction(past_s, past_u, trial.gradient), axis=0)
         y, Hy = point.gradient - trial.gradient, direction - onward
         sy = _dot(s, y)
         rho = tf.where(sy > 0.05 * length * _dot(s, point.gradient), 1 / sy, 0)
         u = rho * ((1 + rho * _dot(y, Hy)) / 2 * s - Hy)
-        left = tf.concat([left[:, 2:], _as_row(s), _as_row(u)], axis=1)
-        right = tf.concat([right[:, 2:], _as_row(u), _as_row(s)], axis=1)
+        past_s, past_u = tf.concat([past_s[1:], s[None]], 0), tf.concat([past_u[1:], u[None]], 0)
 
         point = _Point(*(tf.where(rose, new, old) for new, old in zip(trial, point, strict=True)))
-        direction = tf.where(rose, onward, direction)
-        direction += s * _dot(u, point.gradient) + u * _dot(s, point.gradient)
+        direction = tf.where(rose, onward, direction) + _correction(s, u, point.gradient)
         length = tf.where(rose, tf.minimum(2 * length, 1), length / 2)
         trace = tf.tensor_scatter_nd_update(trace, [[i + 1]], point.value[0, 0])
-        return [_Climb(i + 1, point, direction, length, left, right, trace)]
+        return [_Climb(i + 1, point, direction, length, past_s, past_u, trace)]
 
     ones = tf.ones_like(used[:, :, :1])
     mean, scale, value, gradient, best_scale = first
     first = _Point(mean * used, scale * used, value * ones, gradient, best_scale * used)
-    empty = tf.zeros([2 * MAX_ITERATIONS, 1]) * _as_row(gradient)
+    no_past = tf.zeros([MAX_ITERATIONS, *tf.unstack(tf.shape(gradient))])
     trace = tf.concat([value[0, 0], tf.fill([MAX_ITERATIONS], float("nan"))], axis=0)
-    state = _Climb(tf.constant(0), first, newton_step(gradient), ones, empty, empty, trace)
+    state = _Climb(tf.constant(0), first, newton_step(gradient), ones, no_past, no_past, trace)
     sizes = tf.nest.map_structure(lambda part: tf.TensorShape([None] * part.shape.rank), state)
     [state] = tf.while_loop(unfinished, advance, [state], shape_invariants=[sizes])
+
     mean, scale, value = state.point[:3]
     if noise is None:
-        p = softmax(product(mean, rows.columns))
-        scale = used * tf.math.rsqrt(1 + product(p * (1 - p) * rows.weights, tf.square(rows.columns), True))
+        scale = used * _scale_for(p - tf.square(p), rows)
     return Fit(Posterior(mean, scale), value[:, 0, 0], state.trace)
+
+
+def _correction(s: Tensor, u: Tensor, gradient: Tensor) -> Tensor:
+    """(s u' + u s') gradient."""
+    return s * _dot(u, gradient) + u * _dot(s, gradient)
 
 
 def _newton_solver(rows: Rows, masks: Tensor, probabilities: Tensor) -> Callable[[Tensor], Tensor]:
@@ -202,8 +215,4 @@ def _masked_cholesky(matrix: Tensor, masks: Tensor) -> Tensor:
 
 
 def _dot(a: Tensor, b: Tensor) -> Tensor:
-    return tf.reduce_sum(a * b, axis=[1, 2], keepdims=True)
-
-
-def _as_row(weights: Tensor) -> Tensor:
-    return tf.reshape(weights, [tf.shape(weights)[0], 1, -1])
+    return tf.reduce_sum(a * b, axis=[-2, -1], keepdims=True)

@@ -10,9 +10,11 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 Tensor: TypeAlias = Any  # a tf.Tensor, or a NumPy array on its way to becoming one
 
@@ -51,6 +53,7 @@ tf = load("tensorflow")
 
 _programs: dict[tuple, Any] = {}
 _tracing = threading.Lock()
+_thread_pools = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -83,9 +86,9 @@ class Runtime:
 
     def put(self, array: np.ndarray) -> Tensor:
         """Move an array to the device, with its last axis (the rows) padded by zeros."""
-        rows = array.shape[-1]
+        array = array.astype(np.float32, copy=False)
         with tf.device(self.device):
-            return tf.identity(pad(array.astype(np.float32, copy=False), self.padded(rows)))
+            return tf.raw_ops.Identity(input=pad(array, self.padded(array.shape[-1])))
 
     def run(self, program: Callable, *arguments: Any, fixed: bool = False, **settings: Any) -> Any:
         """Call `program(*arguments, **settings)`, and return its results as NumPy arrays.
@@ -93,10 +96,10 @@ class Runtime:
         Arguments are arrays, tensors, None, or tuples of those. Settings are Python values that
         are built into the program. `fixed` builds the sizes in too, as Keras layers require.
         """
-        leaves = tf.nest.flatten(arguments)
+        leaves = _leaves(arguments)
         tensors = [leaf for leaf in leaves if leaf is not None]
         sizes = [tuple(t.shape) if fixed or self.xla else (None,) * t.ndim for t in tensors]
-        dtypes = [None if leaf is None else leaf.dtype.name for leaf in leaves]
+        dtypes = [None if leaf is None else leaf.dtype for leaf in leaves]
         key = (self, program, *settings.items(), *sizes, *dtypes)
         with tf.device(self.device):
             if key not in _programs:
@@ -104,53 +107,65 @@ class Runtime:
                     if key not in _programs:
                         bound = functools.partial(program, **settings)
                         _programs[key] = self._trace(bound, arguments, sizes, dtypes)
-            function, layout = _programs[key]
-            results = self._call(function, tensors)
-        return tf.nest.pack_sequence_as(layout, [tensor.numpy() for tensor in results])
+            return _programs[key](tensors)
 
-    def _trace(self, program: Callable, arguments: Any, sizes: list, dtypes: list) -> tuple:
-        """The program as a graph from a list of tensors to another, and its results' layout."""
-        inputs = tf.nest.map_structure(lambda _: None, arguments)  # keeps no user data alive
-        outputs = []
+    def _trace(self, program: Callable, arguments: Any, sizes: list, dtypes: list) -> Callable:
+        """Turn a program into a graph. Returns a function of the arguments' tensors."""
+        inputs = _filled(arguments, repeat(None))  # their nesting, without the user's data
+        outputs = None
 
         def flat(*tensors: Tensor) -> list[Tensor]:
+            nonlocal outputs
             remaining = iter(tensors)
-            leaves = [next(remaining) if dtype else None for dtype in dtypes]
-            outputs.append(program(*tf.nest.pack_sequence_as(inputs, leaves)))
-            return tf.nest.flatten(outputs[-1])
+            leaves = (None if dtype is None else next(remaining) for dtype in dtypes)
+            outputs = program(*_filled(inputs, leaves))
+            return _leaves(outputs)
 
-        signature = map(tf.TensorSpec, sizes, filter(None, dtypes))
-        with quietly(), tf.experimental.function_executor_type(self._executor):
+        # On the CPU, operations start in the calling thread. Large ones still use every core.
+        executor = "SINGLE_THREADED_EXECUTOR" if self == Runtime("cpu", xla=False) else None
+        signature = map(tf.TensorSpec, sizes, [dtype for dtype in dtypes if dtype is not None])
+        with quietly(), tf.experimental.function_executor_type(executor):
             traced = tf.function(flat, autograph=False, jit_compile=self.xla)
-            function = traced.get_concrete_function(*signature)
-        function.add_to_graph()
-        return function, outputs[-1]
+            graph = traced.get_concrete_function(*signature)
+        graph.add_to_graph()
+        options = {"f": graph, "Tout": graph.output_dtypes, "executor_type": executor}
 
-    @property
-    def _executor(self) -> str | None:
-        """On the CPU, operations start in the calling thread. Large ones still use every core."""
-        return "SINGLE_THREADED_EXECUTOR" if self == Runtime("cpu", False) else None
+        def call(tensors: list[Tensor]) -> Any:
+            # graph(...) spends 0.3 ms checking its arguments: as long as a small step takes.
+            if executor:
+                results = tf.raw_ops.PartitionedCall(args=tensors, **options)
+            else:
+                results = graph(*tensors)
+            return _filled(outputs, (result.numpy() for result in results))
 
-    def _call(self, function: Any, tensors: list[Tensor]) -> list[Tensor]:
-        if self._executor is None:
-            return function(*tensors)
-        # The usual call spends 0.3 ms checking arguments, as long as a small step takes to run.
-        return tf.raw_ops.PartitionedCall(
-            args=tensors, Tout=function.output_dtypes, f=function, executor_type=self._executor
-        )
+        return call
 
     @contextlib.contextmanager
-    def full_precision(self) -> Iterator[None]:
-        """Recent GPUs multiply float32 to three digits by default: too few for a Cholesky factor."""
+    def fitting(self) -> Iterator[None]:
+        """Two process-wide settings that hold while a fit runs, and are then put back.
+
+        NumPy's BLAS keeps to one thread, since its idle threads spin on the cores that TensorFlow
+        needs. And a GPU multiplies float32 in full: its default three digits ruin a Cholesky factor.
+        """
         switch = tf.config.experimental
-        reduced = self.device == "gpu" and switch.tensor_float_32_execution_enabled()
-        if reduced:
-            switch.enable_tensor_float_32_execution(False)
-        try:
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(_thread_pools.limit(limits=1, user_api="blas"))
+            if self.device == "gpu" and switch.tensor_float_32_execution_enabled():
+                switch.enable_tensor_float_32_execution(False)
+                stack.callback(switch.enable_tensor_float_32_execution, True)
             yield
-        finally:
-            if reduced:
-                switch.enable_tensor_float_32_execution(True)
+
+
+def _leaves(tree: Any) -> list:
+    """The contents of nested tuples. `tf.nest` does this too, but takes a fifth of a small fit."""
+    return [leaf for part in tree for leaf in _leaves(part)] if isinstance(tree, tuple) else [tree]
+
+
+def _filled(tree: Any, leaves: Iterator) -> Any:
+    """The same nested tuples, with new contents."""
+    if not isinstance(tree, tuple):
+        return next(leaves)
+    return tuple.__new__(type(tree), [_filled(part, leaves) for part in tree])
 
 
 def pad(array: np.ndarray, size: int) -> np.ndarray:

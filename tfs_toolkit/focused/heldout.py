@@ -46,7 +46,8 @@ class Judge:
 
     def __init__(self, search: Search, held_out: np.ndarray | None) -> None:
         self.search, self.problem = search, search.problem
-        self.mode, self.q = search.model.posterior.mean, search.model.posterior
+        self.q = search.models[0].posterior
+        self.mode = self.q.mean
         self.elbo = np.nan
         self.tally: Tally | None = None
 
@@ -68,9 +69,11 @@ class Judge:
         many_rows = len(search.trainer.sample.rows) > 2000
         self.nodes = fixed_noise(8 if many_rows else 16, outcome.n_classes)
 
-    def update(self) -> None:
-        """Catch up with the search's newest pick."""
-        problem, trainer, model = self.problem, self.search.trainer, self.search.model
+    def update(self, step: int) -> None:
+        """Catch up with a step, from 0. A search that ended earlier keeps its last figures."""
+        if step >= len(self.search.picked):
+            return
+        problem, trainer, model = self.problem, self.search.trainer, self.search.models[step + 1]
         self.elbo, start = model.elbo, model.posterior
         if trainer.modes_only:  # move the last optimum as far as the mode has moved
             width = len(model.active)
@@ -88,9 +91,9 @@ class Judge:
         self.q = Posterior(*(part[0, :, : len(model.active)] for part in q))
         self.elbo = float(elbo[0]) if trainer.modes_only else self.elbo
         if self.held_out is not None:
-            self._measure(corrected, p_focus)
+            self._measure(self.search.picked[step], corrected, p_focus)
 
-    def _measure(self, q: Posterior, p_focus: np.ndarray) -> None:
+    def _measure(self, feature: int, q: Posterior, p_focus: np.ndarray) -> None:
         problem, trainer = self.problem, self.search.trainer
         sample, codes = trainer.sample, problem.outcome.codes[trainer.sample.rows]
         threshold = decision_threshold(
@@ -99,7 +102,6 @@ class Judge:
             codes == 0,
             sample.weights * sample.share_ratio[codes],
         )
-        feature = self.search.picked[-1]
         sides = []
         for i, side in enumerate(self.sides):
             values = problem.table.values[feature][side][None]
@@ -109,7 +111,7 @@ class Judge:
             columns[: len(self.columns[i]), : len(side)] = self.columns[i]
             sides.append(self.held[i]._replace(columns=columns))
         cut = None if threshold is None else np.array(threshold, np.float32)
-        right, spread, tp, fp = problem.runtime.run(_tally, q, sides, self.draws, self.nodes, cut)
+        right, spread, tp, fp = problem.runtime.run(_tally, q, tuple(sides), self.draws, self.nodes, cut)
         self.tally = Tally(problem.outcome.totals(self.held_out), right, spread, tp, fp)
 
 
@@ -136,7 +138,7 @@ def _settle(
 
 
 def _tally(
-    q: Posterior, sides: list[Rows], draws: tuple, nodes: Tensor, threshold: Tensor | None
+    q: Posterior, sides: tuple[Rows, ...], draws: tuple, nodes: Tensor, threshold: Tensor | None
 ) -> tuple[Tensor, ...]:
     (right_focus, spread), (right_rest, _) = (
         confidence_sums(q, side, noise, threshold) for side, noise in zip(sides, draws, strict=True)

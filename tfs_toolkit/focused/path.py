@@ -1,6 +1,7 @@
 """Algorithm 1's loop: step, measure on held-out rows, and stop."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -57,12 +58,8 @@ def walk(
     def start(part: tuple, rng: np.random.Generator) -> Judge:
         return Judge(Search(problem, part[0], rng), part[1])
 
-    def advance(judge: Judge) -> str | None:
-        needs_evidence = limits.max_features is None and judge is main
-        reason = judge.search.step(needs_evidence)
-        if reason is None:
-            judge.update()
-        return reason
+    def step(judge: Judge) -> str | None:
+        return judge.search.step(needs_evidence=limits.max_features is None and judge is main)
 
     rows: list[dict[str, float]] = []
     bar = tqdm(
@@ -73,17 +70,21 @@ def walk(
         leave=False,
         disable=not progress,
     )
-    with bar, ThreadPoolExecutor(min(len(parts), cpu_count())) as pool:
+    with bar, ThreadPoolExecutor(cpu_count()) as pool:
         judges = list(pool.map(start, parts, rng.spawn(len(parts))))
         main, picked = judges[0], judges[0].search.picked
-        while not (reason := next(iter(list(pool.map(advance, judges))))):
+        reason, *_ = pool.map(step, judges)
+        while reason is None:
+            # Step k is measured while step k + 1 is searched for: TensorFlow frees the interpreter.
+            k = len(rows)
+            last = k + 1 == limits.max_features
+            ahead = pool.map(step, [] if last else judges)
+            list(pool.map(Judge.update, judges, repeat(k)))
+            reason, *_ = *ahead, "max_features"
+
             row = figures([judge.tally for judge in judges if judge.tally is not None])
-            rows.append({**row, "elbo": main.elbo, "cost": problem.prices.total(picked)})
+            rows.append({**row, "elbo": main.elbo, "cost": problem.prices.total(picked[: k + 1])})
             bar.update()
-            if len(picked) >= len(problem.required) and limits.met_by(row):
-                reason = "thresholds"
-            elif len(picked) == limits.max_features:
-                reason = "max_features"
-            if reason:
-                break
+            if k + 1 >= len(problem.required) and limits.met_by(row):
+                return Path(picked[: k + 1], rows, main.search.contests[: k + 1], "thresholds")
     return Path(picked, rows, main.search.contests, reason)

@@ -26,7 +26,7 @@ class Search:
     def __init__(self, problem: Problem, rows: np.ndarray, rng: np.random.Generator) -> None:
         self.problem = problem
         self.trainer = trainer = Trainer(problem, rows, rng)
-        self.model = trainer.bias_only()
+        self.models = [trainer.bias_only()]  # then one for each pick
         self.picked: list[int] = []
         self.contests: list[Contest] = []
 
@@ -37,8 +37,8 @@ class Search:
         if any(problem.score_weights[1:]):
             self.diversity = Diversity(trainer.encoding, trainer.columns, trainer.sample.weights)
         # Eq. 12 mixes terms on [0, 1], so nats enter it as a share of all there is to explain.
-        self.unexplained = -self.model.focus_fit
-        self.unit = -self.model.score if problem.criterion == "log_score" else 1
+        self.unexplained = -self.models[0].focus_fit
+        self.unit = -self.models[0].score if problem.criterion == "log_score" else 1
 
     def step(self, needs_evidence: bool) -> str | None:
         """Add a feature. If none can be added, say why: "exhausted", "budget" or "evidence"."""
@@ -72,7 +72,7 @@ class Search:
             bonus = np.dot(problem.score_weights[1:], self.diversity.scores(remaining))
 
         shortlist = self._shortlist(features, bonus, cost, bar)
-        baseline, *models = self.trainer.extend(self.model, shortlist)
+        baseline, *models = self.trainer.extend(self.models[-1], shortlist)
         gain, evidence = np.array([self._gains(baseline, model) for model in models]).T
         value = problem.score_weights[0] * gain / self.unit + bonus[shortlist]  # eq. 12
         order = preference(value, cost[shortlist], evidence > bar)
@@ -82,7 +82,7 @@ class Search:
         best = order[0]
         if needs_evidence and evidence[best] <= bar:
             return "evidence" if affordable[remaining].all() else "budget"
-        self.model = models[best]
+        self.models.append(models[best])
         picked.append(int(shortlist[best]))
         if self.diversity is not None:
             self.diversity.add(picked[-1])
@@ -94,7 +94,7 @@ class Search:
         size = self.problem.shortlist
         if len(features) <= size:
             return features
-        gain, evidence = (part[features] for part in self.trainer.screen(self.model))
+        gain, evidence = (part[features] for part in self.trainer.screen(self.models[-1]))
         value = self.problem.score_weights[0] * gain / self.unexplained + bonus[features]
         best = preference(value, cost[features], evidence > bar)[:size]
         if bar > -np.inf:  # cheap, marginal candidates must not crowd out the surest one

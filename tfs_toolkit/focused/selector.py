@@ -11,7 +11,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from tfs_toolkit.bayes.estimator import BayesianEstimator, generator
-from tfs_toolkit.bayes.model import fit_model
+from tfs_toolkit.bayes.model import PREDICTIVE_DRAWS, fit_model
 from tfs_toolkit.focused import report
 from tfs_toolkit.focused.costs import read_prices
 from tfs_toolkit.focused.decision import decision_threshold
@@ -243,7 +243,7 @@ class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
 
         rng = generator(self.random_state)
         splits = held_out_splits(self.cv, outcome, target.kept, rng)
-        with runtime.full_precision():
+        with runtime.fitting():
             path = walk(problem, splits, limits, rng, self.progress)
             balance = "balanced" if self.balance == "balanced" else "none"
             sample = training_sample(outcome, np.arange(len(outcome.codes)), balance, rng)
@@ -254,9 +254,10 @@ class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
         share_ratio = target.totals / np.bincount(codes, sample.weights)
         if self.likelihood == "categorical":
             model = model.shifted(np.log(share_ratio))
+        draws = PREDICTIVE_DRAWS if len(codes) < 5000 else 16  # q is narrow with so many rows
         self.threshold_ = decision_threshold(
             self.threshold,
-            model.probabilities(columns)[:, focus],
+            model.probabilities(columns, draws)[:, focus],
             codes == focus,
             sample.weights * share_ratio[codes],
         )

@@ -8,10 +8,12 @@
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from joblib import cpu_count
 
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.table import Table
@@ -77,14 +79,16 @@ def fit_encoding(
     encoded = np.empty((len(role), len(rows)), np.float32)
     encoded[0] = 1
 
-    step = max(2, _CELLS_AT_ONCE // len(rows))
-    for start in range(1, len(role), step):
-        part = slice(start, start + step)
+    def encode_part(part: slice) -> None:
         first, last = feature[part][[0, -1]]
         values = table.values[first : last + 1].take(rows, axis=1)
         raw = _raw(values, feature[part] - first, role[part])
         centre[part], scale[part] = _standardise(raw, weights, role[part] == VALUE)
         encoded[part] = raw
+
+    step = max(2, _CELLS_AT_ONCE // len(rows))
+    with ThreadPoolExecutor(min(cpu_count(), 4)) as pool:
+        list(pool.map(encode_part, (slice(c, c + step) for c in range(1, len(role), step))))
     return Encoding(table.columns, feature, role, centre, scale), encoded
 
 
