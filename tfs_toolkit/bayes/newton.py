@@ -16,6 +16,7 @@ from tfs_toolkit.bayes.posterior import (
     Rows,
     kl_from_prior,
     logit_sd,
+    over_rows,
     product,
     total,
 )
@@ -104,13 +105,13 @@ def _look(rows: Rows, masks: Tensor, q: Posterior, noise: Tensor | None) -> tupl
         p, normaliser = tf.reduce_mean(p, axis=1), tf.reduce_mean(normaliser, axis=1)
         penalty = kl_from_prior(q, masks)[:, None, None]
     fit = total((tf.reduce_sum(Y * at_mean, axis=1) - normaliser) * w)
-    gradient = used * (product((Y - p) * w, X, True) - q.mean)
+    gradient = used * (over_rows((Y - p) * w, X) - q.mean)
     return _Point(q.mean, q.scale, fit[:, None, None] - penalty, gradient, best_scale), p
 
 
 def _scale_for(curvature: Tensor, rows: Rows) -> Tensor:
     """1 / scale^2 = 1 + the sum over rows of curvature x^2: (S, K, n) -> (S, K, D)."""
-    from_data = product(curvature * rows.weights, tf.square(rows.columns), True)
+    from_data = over_rows(curvature * rows.weights, tf.square(rows.columns))
     return tf.math.rsqrt(1 + tf.nn.relu(from_data))
 
 

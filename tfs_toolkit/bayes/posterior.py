@@ -40,11 +40,16 @@ def one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:
     return (codes == np.arange(n_classes)[:, None]).astype(np.float32)
 
 
-def product(a: Tensor, b: Tensor, transpose_b: bool = False) -> Tensor:
-    """a @ b for a matrix b. Merging a's leading axes makes it one large, fast product."""
-    leading = tf.shape(a)[:-1]
-    merged = tf.matmul(tf.reshape(a, [-1, tf.shape(a)[-1]]), b, transpose_b=transpose_b)
-    return tf.reshape(merged, [*tf.unstack(leading), -1])
+def product(weights: Tensor, columns: Tensor, transpose: bool = False) -> Tensor:
+    """Sum over columns: (..., D) and (D, n) -> (..., n), as one large, fast matrix product."""
+    *leading, last = tf.unstack(tf.shape(weights))
+    merged = tf.matmul(tf.reshape(weights, [-1, last]), columns, transpose_b=transpose)
+    return tf.reshape(merged, [*leading, -1])
+
+
+def over_rows(values: Tensor, columns: Tensor) -> Tensor:
+    """Sum over rows: (..., n) and (D, n) -> (..., D)."""
+    return product(values, columns, transpose=True)
 
 
 def total(per_row: Tensor) -> Tensor:

@@ -71,7 +71,7 @@ class Runtime:
     def choose(device: str, xla: bool | str) -> "Runtime":
         has_gpu = device != "cpu" and bool(tf.config.get_visible_devices("GPU"))
         if device == "gpu" and not has_gpu:
-            raise RuntimeError(
+            raise ValueError(
                 'device="gpu" was asked for, but TensorFlow sees no GPU. Use device="auto" or '
                 '"cpu", or on Linux install GPU support: pip install "tensorflow[and-cuda]".'
             )

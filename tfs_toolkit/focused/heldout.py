@@ -86,7 +86,7 @@ class Judge:
             _settle,
             *(trainer.table, active, mask, start, trainer.noise, trainer.share_ratio),
             self.nodes if self.held_out is not None else None,
-            method=problem.method if trainer.modes_only else None,
+            method=problem.method._replace(tolerance=0.1) if trainer.modes_only else None,
         )
         self.q = Posterior(*(part[0, :, : len(model.active)] for part in q))
         self.elbo = float(elbo[0]) if trainer.modes_only else self.elbo
@@ -111,7 +111,9 @@ class Judge:
             columns[: len(self.columns[i]), : len(side)] = self.columns[i]
             sides.append(self.held[i]._replace(columns=columns))
         cut = None if threshold is None else np.array(threshold, np.float32)
-        right, spread, tp, fp = problem.runtime.run(_tally, q, tuple(sides), self.draws, self.nodes, cut)
+        right, spread, tp, fp = problem.runtime.run(
+            _tally, q, tuple(sides), self.draws, self.nodes, cut
+        )
         self.tally = Tally(problem.outcome.totals(self.held_out), right, spread, tp, fp)
 
 

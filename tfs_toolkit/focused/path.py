@@ -14,6 +14,7 @@ from tfs_toolkit.focused.sampling import Split
 from tfs_toolkit.focused.search import Contest, Search
 
 PROGRESS_DELAY = 3  # seconds before a bar appears
+_THREADS = min(cpu_count(), 6)  # enough for the main search and five folds
 
 
 class Limits(NamedTuple):
@@ -70,7 +71,7 @@ def walk(
         leave=False,
         disable=not progress,
     )
-    with bar, ThreadPoolExecutor(cpu_count()) as pool:
+    with bar, ThreadPoolExecutor(_THREADS) as pool:
         judges = list(pool.map(start, parts, rng.spawn(len(parts))))
         main, picked = judges[0], judges[0].search.picked
         reason, *_ = pool.map(step, judges)

@@ -69,14 +69,14 @@ class Report:
     def _table(self) -> pd.DataFrame:
         return self.path_.dropna(axis=1, how="all").round(3).round({"elbo": 1}).reset_index()
 
-    def summary(self) -> str:
+    def summary(self, table: bool = True) -> str:
         """The focus, the reason for stopping, any notes and the path, as text."""
         check_is_fitted(self)
-        table = ["", self._table().to_string(index=False)] if self.selected_ else []
-        return "\n".join([*self._sentences(), *table])
+        path = ["", self._table().to_string(index=False)] if table and self.selected_ else []
+        return "\n".join([*self._sentences(), *path])
 
     def chart(self) -> Any:
-        """The path as an Altair chart. `.save("path.png")` writes it, as do .svg and .pdf."""
+        """The path as an Altair chart, which `.save("path.png")` writes to a file."""
         from tfs_toolkit.charts import path_chart  # Altair is slow to import
 
         check_is_fitted(self)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfs_toolkit.bayes.confidence import criterion_by_draws
 from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, FocusFit
 from tfs_toolkit.bayes.optimise import Method, maximise_elbo
-from tfs_toolkit.bayes.posterior import Posterior, Rows, product, total
+from tfs_toolkit.bayes.posterior import Posterior, Rows, over_rows, product, total
 from tfs_toolkit.bayes.runtime import Tensor, tf
 
 
@@ -97,7 +97,7 @@ def refit(
     logits = product(fit.posterior.mean, rows.columns)  # (S, K, n)
     log_prob, residual, curvature = likelihood.focus(logits, is_focus)
     focus_fit = score = total(log_prob * rows.weights)
-    precision = 1 + masks * product(curvature * rows.weights, tf.square(rows.columns), True)
+    precision = 1 + masks * over_rows(curvature * rows.weights, tf.square(rows.columns))
 
     if validation is not None:
         judged, draws = validation

@@ -57,7 +57,8 @@ class Search:
             features, needs_evidence = np.array([problem.required[len(picked)]]), False
         else:
             # A copy adds no information, but seems to: splitting a weight in two eases its prior.
-            new = features[~np.isin(self.original[features], self.original[picked])]
+            repeats = np.bincount(self.original[picked], minlength=len(cost))[self.original]
+            new = features[repeats[features] == 0]
             if needs_evidence and not len(new):
                 return "evidence"
             features = one_of_each(new if len(new) else features, self.original, cost)

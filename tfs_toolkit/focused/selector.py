@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.validation import check_is_fitted
 
 from tfs_toolkit.bayes.estimator import BayesianEstimator, generator
 from tfs_toolkit.bayes.model import PREDICTIVE_DRAWS, fit_model
@@ -314,10 +315,11 @@ class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
         return self._model.interval(columns, self._focus, level)
 
     def transform(self, X: Any) -> Any:
-        """The selected columns as they are, in their original order. A frame stays a frame."""
+        """The selected columns as they are, not encoded, and in their order at `fit`."""
         frame = self._frame(X)
         chosen = named_columns(frame, [self._labels[j] for j in sorted(self._picked)])
-        return chosen.copy() if isinstance(X, pd.DataFrame) else chosen.to_numpy(copy=True)
+        as_array = _get_output_config("transform", self)["dense"] == "default"
+        return chosen.to_numpy(copy=True) if as_array else chosen.copy()
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""

@@ -136,11 +136,10 @@ class Trainer:
         figures = np.column_stack(
             [found.elbo, found.score, found.focus_fit, occam, freedom]
         ).tolist()
-        used = masks > 0
         return [
             Model(
                 [*shared, *block],
-                Posterior(mean[s][:, used[s]], scale[s][:, used[s]]),
+                Posterior(mean[s].compress(masks[s], axis=1), scale[s].compress(masks[s], axis=1)),
                 *figures[s],
                 self._design_effect(block, found.residual[s]),
             )

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from joblib import cpu_count
 
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.table import Table
@@ -87,7 +86,7 @@ def fit_encoding(
         encoded[part] = raw
 
     step = max(2, _CELLS_AT_ONCE // len(rows))
-    with ThreadPoolExecutor(min(cpu_count(), 4)) as pool:
+    with ThreadPoolExecutor(2) as pool:
         list(pool.map(encode_part, (slice(c, c + step) for c in range(1, len(role), step))))
     return Encoding(table.columns, feature, role, centre, scale), encoded
 

@@ -51,10 +51,12 @@ def is_frame(X: Any) -> bool:
 def as_frame(X: Any) -> pd.DataFrame:
     """Any table as a pandas frame. The columns of an array are labelled by position."""
     if not is_frame(X):
-        X = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
         if isinstance(X, np.ma.MaskedArray):
             return pd.DataFrame(X)
-        return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
+        listed = isinstance(X, list | tuple)  # NumPy would turn mixed rows wholly into text
+        array = check_array(X, dtype=object if listed else None, ensure_all_finite=False)
+        frame = pd.DataFrame(array, copy=False)
+        return frame.infer_objects() if listed else frame
     frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()].unique()

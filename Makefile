@@ -1,0 +1,35 @@
+# Each target sets up what it needs in .venv. Use another Python with `make PYTHON=python3.12 ...`.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint lab benchmark
+
+demo: $(VENV)/.has-core
+	$(BIN)/tfs select breast_cancer --chart demo/breast_cancer.png
+	$(BIN)/tfs select satlog --chart demo/satlog.png
+
+test: $(VENV)/.has-dev
+	$(BIN)/python -m pytest -n 2
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(VENV)/.has-lab
+	$(BIN)/jupyter lab notebooks
+
+benchmark: $(VENV)/.has-benchmarks
+	$(BIN)/python -m benchmarks.quality
+	$(BIN)/python -m benchmarks.resources
+	$(BIN)/python -m benchmarks.speed
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Python 3.11 to 3.13 is needed. Try: make PYTHON=python3.12 $(MAKECMDGOALS)")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV). The first time, this takes a few minutes."
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".$(if $(filter core,$*),,[$*])"
+	@touch $@

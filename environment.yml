@@ -1,0 +1,9 @@
+# Python comes from conda-forge, and the rest from pyproject.toml: conda-forge's TensorFlow is older.
+name: tfs
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - -e .[lab]

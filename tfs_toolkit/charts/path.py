@@ -1,0 +1,69 @@
+"""The chart of a selection path."""
+
+import json
+
+import altair as alt
+import pandas as pd
+
+BLUE = "#0072B2"  # the colours are Okabe and Ito's, which colour-blind readers can tell apart
+RATES = {
+    "f1": ("F1", "#009E73"),
+    "fn_rate": ("False-negative rate", "#D55E00"),
+    "fp_rate": ("False-positive rate", "#CC79A7"),
+}
+
+
+def _literal(text: str | list[str]) -> str:
+    """Users' text as a Vega expression with no "<", which could end the script of a saved page."""
+    return json.dumps(text).replace("<", r"\u003c")
+
+
+def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcatChart:
+    """One row for each pick: the confidence so far with its band, and the error rates beside it.
+
+    A path with no held-out figures shows its ELBO instead.
+    """
+    data = path.drop(columns="feature").assign(
+        step=range(1, len(path) + 1),
+        low=(path["confidence"] - path["confidence_sd"]).clip(0, 1),
+        high=(path["confidence"] + path["confidence_sd"]).clip(0, 1),
+    )
+    labels = [f"{step}. {feature}" for step, feature in enumerate(path["feature"], start=1)]
+    base = alt.Chart(data.reset_index(drop=True), width=260, height=alt.Step(26))
+    base = base.transform_calculate(pick=f"{_literal(labels)}[datum.step - 1]")
+    picks = alt.Y("pick:N", sort=alt.EncodingSortField("step", op="min"), title=None)
+    named = base.encode(y=picks.axis(labelLimit=400))
+    share = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(tickCount=5)}
+
+    def line(field: str, x: alt.X) -> alt.Chart:
+        return named.mark_line(color=BLUE, point={"color": BLUE}).encode(
+            x=x, order="step:Q", tooltip=["pick:N", alt.Tooltip(f"{field}:Q", format=".3f")]
+        )
+
+    if path["confidence"].isna().all():
+        subtitle = "No rows were held out." if len(path) else "Nothing was picked."
+        panels = [line("elbo", alt.X("elbo:Q", title="ELBO (nats)").scale(zero=False))]
+    else:
+        subtitle = "Measured on held-out rows. The band is one posterior sd of P(focus) each way."
+        label = "Confidence (share of focus rows found)"
+        band = named.mark_area(color=BLUE, opacity=0.2, orient="horizontal").encode(
+            x=alt.X("low:Q", title=label, stack=None, **share), x2="high:Q"
+        )
+        names, colours = map(list, zip(*RATES.values(), strict=True))
+        rates = (
+            base.transform_calculate(**{name: alt.datum[key] for key, (name, _) in RATES.items()})
+            .transform_fold(names, as_=["figure", "value"])
+            .mark_line(point=True)
+            .encode(
+                x=alt.X("value:Q", title="F1 and error rates (0 to 1)", **share),
+                y=picks.axis(None),
+                order="step:Q",
+                color=alt.Color("figure:N", title=None).scale(domain=names, range=colours),
+                tooltip=["pick:N", "figure:N", alt.Tooltip("value:Q", format=".3f")],
+            )
+        )
+        panels = [band + line("confidence", alt.X("confidence:Q", title=label, **share)), rates]
+    return alt.hconcat(*panels).properties(
+        title=alt.Title(alt.ExprRef(_literal(title)), subtitle=subtitle, anchor="start"),
+        description=f"How the figures change as each of {len(path)} features is added.",
+    )
