@@ -4,6 +4,7 @@ Names load on first use, so importing the package costs nothing and never starts
 """
 
 import importlib
+import random
 import warnings
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +22,11 @@ _HOMES = {"TargetFocusedSelector": "focused.selector", "VariationalClassifier": 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with warnings.catch_warnings():  # some dependencies install warning filters as they load
+    # As they load, some dependencies install warning filters and draw random numbers.
+    random_state = random.getstate()
+    with warnings.catch_warnings():
         module = importlib.import_module(f"{__name__}.{_HOMES.get(name, name)}")
+    random.setstate(random_state)
     globals()[name] = getattr(module, name) if name in _HOMES else module
     return globals()[name]
 

@@ -7,7 +7,7 @@ from scipy import special
 import tfs_toolkit as tfs
 from tests.helpers import indicators, select
 from tfs_toolkit.bayes.confidence import confidence_sums, criterion_by_draws
-from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, one_hot
+from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, one_hot, weight_noise
 from tfs_toolkit.bayes.runtime import load, quietly, tf
 
 
@@ -108,7 +108,7 @@ def test_criteria_match_literal_draws_of_the_weights(literal, criterion):
     called = (p.argmax(axis=1) == 0) * rows.weights
     found, actual = called[:, codes == 0].sum(axis=1), rows.weights[codes == 0].sum()
     out_of = {"recall": actual, "precision": called.sum(1), "f1": (called.sum(1) + actual) / 2}
-    ours = criterion_by_draws(q, rows, fixed_noise(2000, 3, 150), criterion)
+    ours = criterion_by_draws(q, rows, weight_noise(4, 20_000, 3), criterion)
     assert ours.numpy() == pytest.approx(np.mean(found / out_of[criterion]), abs=0.01)
 
 

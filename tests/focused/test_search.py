@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import special, stats
 from sklearn.linear_model import LogisticRegression
 
 import tfs_toolkit as tfs
@@ -49,6 +49,21 @@ def test_the_pick_and_its_gain_match_a_loop_over_logistic_regressions(cancer):
         assert len(plain) == 31 - step
         assert np.argmax(plain) == 0
         np.testing.assert_allclose(contest["gain"], plain, atol=0.5)
+
+
+@pytest.mark.parametrize("strength", [0, 0.3, 1])
+def test_evidence_is_close_to_the_exact_bayes_factor(strength):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 1))
+    y = rng.logistic(size=300) < strength * X[:, 0] - 1
+    evidence = select(X, y, max_features=1, cv=None).candidates_["evidence"].item()
+
+    grid, sign = np.linspace(-3, 3, 151), np.where(y, 1, -1)
+    log_prior = stats.norm(scale=2**0.5).logpdf(grid) + np.log(grid[1] - grid[0])
+    logits = grid[:, None, None] + grid[:, None] * stats.zscore(X[:, 0])  # (bias, slope, rows)
+    joint = special.log_expit(sign * logits).sum(axis=2) + log_prior[:, None]
+    exact = special.logsumexp(joint + log_prior) - special.logsumexp(joint[:, 75])
+    assert evidence == pytest.approx(exact, abs=0.2)
 
 
 def test_the_picks_match_one_tfp_model_for_each_candidate():
@@ -131,7 +146,8 @@ def test_a_wide_useless_category_does_not_beat_a_weak_real_feature():
 
 
 @pytest.mark.parametrize("make", [tfs.TargetFocusedSelector, tfs.TargetFocusedSelector.paper])
-def test_adam_trains_tfp_layers_and_picks_what_the_fast_optimiser_picks(make, data, monkeypatch):
+def test_adam_trains_tfp_layers_and_picks_what_the_fast_optimiser_picks(make, monkeypatch):
+    data = planted(rows=3000)  # enough validation rows for recall to tell b from noise
     options = {"max_features": 2, "score_weights": (1, 0, 0), "cv": 2, "random_state": 0}
     fast = make(**options).fit(*data)
     for name in ("climb_categorical", "solve_gaussian"):

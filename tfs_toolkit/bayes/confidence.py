@@ -1,18 +1,24 @@
 """How often draws from the posterior give a row its true class (eq. 6-9). Class 0 is the focus."""
 
-from tfs_toolkit.bayes.posterior import Posterior, Rows, draw_logits, softmax
+from tfs_toolkit.bayes.posterior import Posterior, Rows, draw_logits, product, softmax
 from tfs_toolkit.bayes.runtime import Tensor, tf
 
 
 def calls_focus(scores: Tensor, threshold: Tensor | None) -> Tensor:
-    """The decision rule, (..., K, n) -> (..., n): P(focus) against a threshold, or eq. 7's argmax."""
+    """P(focus) against a threshold, or else eq. 7's argmax: (..., K, n) -> (..., n)."""
     bar = tf.reduce_max(scores[..., 1:, :], axis=-2) if threshold is None else threshold
     return scores[..., 0, :] >= bar
 
 
 def criterion_by_draws(q: Posterior, rows: Rows, noise: Tensor, criterion: str) -> Tensor:
-    """Eq. 6-9 for each model: (S,). As it is written, eq. 8 is the focus class's recall."""
-    logits = draw_logits(q, rows.columns, noise)  # eq. 6: (S, M, K, n)
+    """Eq. 6-9 for each model: (S,). As it is written, eq. 8 is the focus class's recall.
+
+    `noise` is (D, M, K). Each model's d-th weight takes its d-th slice, so that candidates are
+    compared on the same draws.
+    """
+    place = tf.cumsum(tf.cast(q.scale[:, 0] > 0, tf.int32), axis=1, exclusive=True)  # (S, D)
+    noise = tf.transpose(tf.gather(noise, place), [0, 2, 3, 1])  # (S, M, K, D)
+    logits = product(q.mean[:, None] + q.scale[:, None] * noise, rows.columns)  # eq. 6
     called = tf.cast(calls_focus(logits, None), tf.float32)  # eq. 7; softmax keeps the order
     focus = rows.targets[0] * rows.weights
     found, actual = tf.reduce_sum(called * focus, axis=-1), tf.reduce_sum(focus)  # (S, M)

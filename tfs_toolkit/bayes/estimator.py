@@ -50,8 +50,9 @@ class BayesianEstimator(ClassifierMixin, BaseEstimator):
     def _start_fit(
         self, X: Any, y: Any, sample_weight: Any, groups: Any = None
     ) -> tuple[Table, Target, Method, Runtime]:
-        vars(self).pop("_model", None)  # a fit that fails must not leave half of an older one
-        vars(self).pop("feature_names_in_", None)
+        for name in ("_model", "feature_names_in_"):  # a failed fit must not leave half an old one
+            if hasattr(self, name):
+                delattr(self, name)
         self._validate_params()
         runtime = Runtime.choose(self.device, self.xla)
         frame = as_frame(X)

@@ -92,18 +92,27 @@ def predictive(q: Posterior, columns: Tensor, noise: Tensor) -> Tensor:
 def fixed_noise(draws: int, size: int, rows: int = 1) -> np.ndarray:
     """Standard normal draws that never change: (draws, size, rows).
 
-    They are evenly spread (Sobol points) and come in opposite pairs, so few are needed. Each row
-    gets its own shift of the points, so that errors cancel in a sum over rows.
+    Few are needed, since they are evenly spread (Sobol points), come in opposite pairs, and are
+    adjusted to unit covariance. Each row gets its own, so that errors cancel in a sum over rows.
     """
     rng = np.random.default_rng(0)
     half = (draws + 1) // 2
     points = qmc.Sobol(size, rng=rng).random_base2((half - 1).bit_length())[:half]
-    uniform = (points[:, :, None] + rng.random((size, rows))) % 1
-    noise = ndtri(uniform).astype(np.float32)
-    return np.concatenate([noise, -noise])[:draws]
+    noise = ndtri((points + rng.random((rows, 1, size))) % 1)  # (rows, half, size)
+    left, _, right = np.linalg.svd(noise, full_matrices=False)
+    noise = np.sqrt(max(half, size)) * (left @ right).transpose(1, 2, 0)
+    return np.ascontiguousarray(np.concatenate([noise, -noise])[:draws], np.float32)
+
+
+@lru_cache(maxsize=4)
+def weight_noise(columns: int, draws: int, n_classes: int) -> np.ndarray:
+    """Fixed draws for the weights themselves, in opposite pairs: (D, M, K)."""
+    shape = (columns, (draws + 1) // 2, n_classes)
+    noise = np.random.default_rng(0).standard_normal(shape, np.float32)
+    return np.concatenate([noise, -noise], axis=1)[:, :draws]
 
 
 def row_noise(n_classes: int, rows: int, budget: int) -> np.ndarray:
     """Noise for a sum over rows. The more rows, the fewer draws each needs: (M, K, n)."""
-    draws = 2 ** int(np.log2(np.clip(budget / rows, 4, 256)))
-    return fixed_noise(draws, n_classes, rows)
+    draws = 2 ** int(np.log2(np.clip(budget / max(rows, 1), 4, 256)))
+    return fixed_noise(draws, n_classes, 1021).take(np.arange(rows), axis=2, mode="wrap")

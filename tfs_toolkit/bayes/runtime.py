@@ -1,4 +1,4 @@
-"""Loads TensorFlow quietly, and runs functions of tensors on the CPU or GPU, with or without XLA."""
+"""Loads TensorFlow quietly, and runs programs on the CPU or the GPU, with or without XLA."""
 
 import contextlib
 import functools
@@ -90,6 +90,11 @@ class Runtime:
         with tf.device(self.device):
             return tf.raw_ops.Identity(input=pad(array, self.padded(array.shape[-1])))
 
+    def square(self, tensor: Tensor) -> Tensor:
+        """Square a tensor without bringing it back from the device."""
+        with tf.device(self.device):
+            return tf.square(tensor)
+
     def run(self, program: Callable, *arguments: Any, fixed: bool = False, **settings: Any) -> Any:
         """Call `program(*arguments, **settings)`, and return its results as NumPy arrays.
 
@@ -145,7 +150,7 @@ class Runtime:
         """Two process-wide settings that hold while a fit runs, and are then put back.
 
         NumPy's BLAS keeps to one thread, since its idle threads spin on the cores that TensorFlow
-        needs. And a GPU multiplies float32 in full: its default three digits ruin a Cholesky factor.
+        needs. And a GPU multiplies float32 in full: its usual three digits ruin a Cholesky factor.
         """
         switch = tf.config.experimental
         with contextlib.ExitStack() as stack:

@@ -1,6 +1,7 @@
 """The chart of a selection path."""
 
 import json
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -33,7 +34,7 @@ def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcat
     base = base.transform_calculate(pick=f"{_literal(labels)}[datum.step - 1]")
     picks = alt.Y("pick:N", sort=alt.EncodingSortField("step", op="min"), title=None)
     named = base.encode(y=picks.axis(labelLimit=400))
-    share = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(tickCount=5)}
+    share: dict[str, Any] = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(tickCount=5)}
 
     def line(field: str, x: alt.X) -> alt.Chart:
         return named.mark_line(color=BLUE, point={"color": BLUE}).encode(
@@ -50,8 +51,9 @@ def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcat
             x=alt.X("low:Q", title=label, stack=None, **share), x2="high:Q"
         )
         names, colours = map(list, zip(*RATES.values(), strict=True))
+        renamed: dict[str, Any] = {name: f"datum.{key}" for key, (name, _) in RATES.items()}
         rates = (
-            base.transform_calculate(**{name: alt.datum[key] for key, (name, _) in RATES.items()})
+            base.transform_calculate(**renamed)
             .transform_fold(names, as_=["figure", "value"])
             .mark_line(point=True)
             .encode(

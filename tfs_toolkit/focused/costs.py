@@ -40,7 +40,7 @@ def read_prices(labels: Sequence[Hashable], costs: Any, panels: Mapping | None) 
     if np.shape(costs) != (len(labels),):
         raise ValueError(f"costs must give one number for each of the {len(labels)} columns.")
     price = np.array(pd.to_numeric(pd.Series(costs), errors="coerce").astype(float))
-    if wrong := [labels[j] for j in np.flatnonzero(~(np.isfinite(price) & (price >= 0)))]:
+    if wrong := [label for label, p in zip(labels, price, strict=True) if not 0 <= p < np.inf]:
         raise ValueError(f"costs must be finite numbers, zero or more. See {listing(wrong)}.")
 
     panel, taken = np.arange(len(labels)), set[int]()

@@ -10,6 +10,7 @@ from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, predictive
 from tfs_toolkit.bayes.runtime import Tensor, pad, tf
 from tfs_toolkit.focused.decision import decision_threshold
 from tfs_toolkit.focused.search import Search
+from tfs_toolkit.focused.trainer import Trainer
 
 FIGURES = ["confidence", "confidence_sd", "f1", "fp_rate", "fn_rate", "general_confidence"]
 
@@ -41,80 +42,76 @@ def figures(tallies: list[Tally]) -> dict[str, float]:
     return dict(zip(FIGURES, np.clip(values, 0, 1).tolist(), strict=True))
 
 
+class HeldOut:
+    """A search's held-out rows, encoded one pick at a time."""
+
+    def __init__(self, trainer: Trainer, rows: np.ndarray) -> None:
+        self.trainer, problem = trainer, trainer.problem
+        outcome, K = problem.outcome, problem.outcome.n_classes
+        self.totals = outcome.totals(rows)
+        # Focus rows get all the draws. The others are many, so each needs only a few of its own.
+        self.sides = [rows[outcome.codes[rows] == 0], rows[outcome.codes[rows] > 0]]
+        self.draws = (
+            fixed_noise(problem.n_draws, K),
+            problem.runtime.put(row_noise(K, len(self.sides[1]), budget=2**12)),
+        )
+        self.nodes = fixed_noise(8 if len(trainer.sample.rows) > 2000 else 16, K)  # for P(focus)
+        self.columns = [np.ones((1, len(side)), np.float32) for side in self.sides]
+        self.rows = [
+            trainer.on_device(columns, side, outcome.weights[side])
+            for columns, side in zip(self.columns, self.sides, strict=True)
+        ]
+
+    def tally(self, feature: int, q: Posterior, trained_p_focus: np.ndarray) -> Tally:
+        """Add a pick, fit the threshold on the training rows, and measure q on these."""
+        problem, sample, encoding = self.trainer.problem, self.trainer.sample, self.trainer.encoding
+        codes = problem.outcome.codes[sample.rows]
+        true_weights = sample.weights * sample.share_ratio[codes]
+        p_focus = trained_p_focus[: len(codes)]
+        threshold = decision_threshold(problem.threshold, p_focus, codes == 0, true_weights)
+        for i, side in enumerate(self.sides):
+            values = problem.table.values[feature][None, side]
+            new = encoding.encode(values, encoding.blocks[feature])
+            self.columns[i] = np.vstack([self.columns[i], new])
+            padded = pad(pad(self.columns[i].T, q.mean.shape[-1]).T, self.rows[i].weights.shape[0])
+            self.rows[i] = self.rows[i]._replace(columns=padded)
+        cut = None if threshold is None else np.array(threshold, np.float32)
+        sums = problem.runtime.run(_tally, q, tuple(self.rows), self.draws, self.nodes, cut)
+        return Tally(self.totals, *sums)
+
+
 class Judge:
-    """Keeps the ELBO's optimum for a search's picks, and tallies its held-out rows."""
+    """Keeps the ELBO's optimum for a search's picks, and their tally if it has held-out rows."""
 
     def __init__(self, search: Search, held_out: np.ndarray | None) -> None:
-        self.search, self.problem = search, search.problem
+        self.search = search
+        self.held_out = None if held_out is None else HeldOut(search.trainer, held_out)
         self.q = search.models[0].posterior
-        self.mode = self.q.mean
         self.elbo = np.nan
         self.tally: Tally | None = None
-
-        outcome, runtime = self.problem.outcome, self.problem.runtime
-        self.held_out = held_out
-        if held_out is not None:
-            # Focus rows get all the draws. The others are many, so each needs only a few.
-            is_focus = outcome.codes[held_out] == 0
-            self.sides = [held_out[is_focus], held_out[~is_focus]]
-            self.held = [
-                search.trainer.on_device(np.ones((1, len(side))), side, outcome.weights[side])
-                for side in self.sides
-            ]
-            self.columns = [np.ones((1, len(side)), np.float32) for side in self.sides]
-            self.draws = (
-                fixed_noise(self.problem.n_draws, outcome.n_classes),
-                runtime.put(row_noise(outcome.n_classes, max(1, len(self.sides[1])), 2**12)),
-            )
-        many_rows = len(search.trainer.sample.rows) > 2000
-        self.nodes = fixed_noise(8 if many_rows else 16, outcome.n_classes)
 
     def update(self, step: int) -> None:
         """Catch up with a step, from 0. A search that ended earlier keeps its last figures."""
         if step >= len(self.search.picked):
             return
-        problem, trainer, model = self.problem, self.search.trainer, self.search.models[step + 1]
-        self.elbo, start = model.elbo, model.posterior
-        if trainer.modes_only:  # move the last optimum as far as the mode has moved
-            width = len(model.active)
-            start = Posterior(
-                start.mean + pad(self.q.mean - self.mode, width), pad(self.q.scale, width)
-            )
-            self.mode = model.posterior.mean
+        trainer, problem = self.search.trainer, self.search.problem
+        before, model = self.search.models[step : step + 2]
+        start, width, method = model.posterior, len(model.active), None
+        if trainer.modes_only:  # start from the last optimum, moved as far as the mode has moved
+            offset = pad(self.q.mean - before.posterior.mean, width)
+            start = Posterior(start.mean + offset, pad(self.q.scale, width))
+            method = problem.method._replace(tolerance=0.1)
         active, mask, start = trainer.padded(model.active, start)
+        nodes = None if self.held_out is None else self.held_out.nodes
         q, corrected, elbo, p_focus = problem.runtime.run(
             _settle,
-            *(trainer.table, active, mask, start, trainer.noise, trainer.share_ratio),
-            self.nodes if self.held_out is not None else None,
-            method=problem.method._replace(tolerance=0.1) if trainer.modes_only else None,
+            *(trainer.table, active, mask, start, trainer.noise, trainer.share_ratio, nodes),
+            method=method,
         )
-        self.q = Posterior(*(part[0, :, : len(model.active)] for part in q))
-        self.elbo = float(elbo[0]) if trainer.modes_only else self.elbo
+        self.q = Posterior(q.mean[0, :, :width], q.scale[0, :, :width])
+        self.elbo = float(elbo[0]) if trainer.modes_only else model.elbo
         if self.held_out is not None:
-            self._measure(self.search.picked[step], corrected, p_focus)
-
-    def _measure(self, feature: int, q: Posterior, p_focus: np.ndarray) -> None:
-        problem, trainer = self.problem, self.search.trainer
-        sample, codes = trainer.sample, problem.outcome.codes[trainer.sample.rows]
-        threshold = decision_threshold(
-            problem.threshold,
-            p_focus[: len(codes)],
-            codes == 0,
-            sample.weights * sample.share_ratio[codes],
-        )
-        sides = []
-        for i, side in enumerate(self.sides):
-            values = problem.table.values[feature][side][None]
-            new = trainer.encoding.encode(values, trainer.encoding.blocks[feature])
-            self.columns[i] = np.vstack([self.columns[i], new])
-            columns = np.zeros((q.mean.shape[-1], self.held[i].weights.shape[0]), np.float32)
-            columns[: len(self.columns[i]), : len(side)] = self.columns[i]
-            sides.append(self.held[i]._replace(columns=columns))
-        cut = None if threshold is None else np.array(threshold, np.float32)
-        right, spread, tp, fp = problem.runtime.run(
-            _tally, q, tuple(sides), self.draws, self.nodes, cut
-        )
-        self.tally = Tally(problem.outcome.totals(self.held_out), right, spread, tp, fp)
+            self.tally = self.held_out.tally(self.search.picked[step], corrected, p_focus)
 
 
 def _settle(

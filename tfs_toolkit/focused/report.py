@@ -60,14 +60,16 @@ class Report:
                 "Figures come from held-out rows." if self._n_splits else "No rows were held out."
             )
         return [
-            f"Focus: {show(self.focus_)} ({self.focus_count_:,} rows). Picked {len(self.selected_)} "
-            f"on the {self.device_.upper()}, and stopped because {STOP_REASONS[self.stop_reason_]}.",
+            f"Focus: {show(self.focus_)} ({self.focus_count_:,} rows). "
+            f"Picked {len(self.selected_)} on the {self.device_.upper()}, "
+            f"and stopped because {STOP_REASONS[self.stop_reason_]}.",
             *([figures] if self.selected_ else []),
             *(f"Note: {note}" for note in self.notes_),
         ]
 
     def _table(self) -> pd.DataFrame:
-        return self.path_.dropna(axis=1, how="all").round(3).round({"elbo": 1}).reset_index()
+        path = self.path_.assign(feature=list(map(str, self.selected_))).dropna(axis=1, how="all")
+        return path.round(3).round({"elbo": 1}).reset_index()
 
     def summary(self, table: bool = True) -> str:
         """The focus, the reason for stopping, any notes and the path, as text."""

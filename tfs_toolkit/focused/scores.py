@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfs_toolkit.bayes.confidence import criterion_by_draws
 from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, FocusFit
 from tfs_toolkit.bayes.optimise import Method, maximise_elbo
-from tfs_toolkit.bayes.posterior import Posterior, Rows, over_rows, product, total
+from tfs_toolkit.bayes.posterior import Posterior, Rows, over_rows, product, softmax, total
 from tfs_toolkit.bayes.runtime import Tensor, tf
 
 
@@ -20,6 +20,15 @@ def _at_true_shares(
     return fit, rows.weights * (share_ratio[None] @ rows.targets)[0]
 
 
+class Screened(NamedTuple):
+    """Estimates for each of the C columns, in nats."""
+
+    true_gain: Tensor  # in the log score at the true class shares
+    gain: Tensor  # on the training sample
+    rivals_gain: Tensor  # likewise, if the focus may move apart from each other class separately
+    curvature: Tensor  # x'hx
+
+
 def screen(
     table: Rows,
     squares: Tensor,
@@ -28,42 +37,48 @@ def screen(
     mean: Tensor,
     share_ratio: Tensor | None,
     likelihood: str,
-) -> tuple[Tensor, Tensor, Tensor]:
+) -> Screened:
     """Try one Newton step on "focus or not" for every column at once.
 
     With residuals r, curvatures h and the picked columns Z, a new column x gets the weight g / s
     and gains g^2 / 2s, where
 
-        A = Z'hZ + I,    b = Z'hx,    g = x'r,    s = x'hx + 1 - b'A^-1 b.
+        A = Z'hZ + I,    b = Z'hx,    g = x'r - b'A^-1 Z'r,    s = x'hx + 1 - b'A^-1 b.
 
-    s is a Schur complement: the curvature left in x once Z has explained what it can. Returns
-    each column's gain at the true class shares, its gain on this sample, and x'hx + 1.
+    s is a Schur complement: the curvature left in x once Z has explained what it can.
+
+    A class that lies between two others has g = 0 however well x separates it. So r and h are also
+    split into one part for each rival class, and the parts' gains are summed.
     """
     Z = tf.gather(table.columns, active) * mask[:, None]  # (D, n)
-    logits = mean @ Z
-    sides = [(LIKELIHOODS[likelihood].focus(logits, table.targets[0]), table.weights)]
+    logits, Y, w = mean @ Z, table.targets, table.weights
+    fit = LIKELIHOODS[likelihood].focus(logits, Y[0])
+    true_fit, true_w = fit, w
     if share_ratio is not None:
-        sides.append(_at_true_shares(logits, table, share_ratio, likelihood))
-    r = tf.stack([fit.residual * weights for fit, weights in sides])  # (sides, n)
-    h = tf.stack([fit.curvature * weights for fit, weights in sides])
+        true_fit, true_w = _at_true_shares(logits, table, share_ratio, likelihood)
+    p = softmax(logits)
+    rival_r, rival_h = Y[0] * p[1:] - Y[1:] * p[0], p[0] * p[1:]  # (K - 1, n)
+    r = tf.concat([[fit.residual * w, true_fit.residual * true_w], rival_r * w], 0)
+    h = tf.concat([[fit.curvature * w, true_fit.curvature * true_w], rival_h * w], 0)
 
-    products = tf.matmul(table.columns, tf.concat([r, Z * h[0]], 0), transpose_b=True)
-    g, b = products[:, : len(sides)], products[:, len(sides) :]  # (C, sides) and (C, D)
-    precision = tf.matmul(squares, h, transpose_b=True) + 1  # (C, sides)
+    # Two passes over the table give everything. The R rows of r and h are for the sample,
+    # for the true shares, and for each rival.
+    b_and_g = tf.matmul(table.columns, tf.concat([Z * h[0], r], 0), transpose_b=True)
+    b, g = tf.split(b_and_g, [tf.shape(Z)[0], -1], axis=1)  # (C, D) and (C, R)
+    curvature = tf.matmul(squares, h, transpose_b=True)  # (C, R)
+
     A = tf.gather(b, active) * mask[:, None]
-    A += tf.linalg.diag(1 + 1e-5 * tf.linalg.diag_part(A))
-    whitened = tf.linalg.triangular_solve(tf.linalg.cholesky(A), tf.transpose(b))  # (D, C)
-    s = tf.maximum(precision[:, 0] - tf.reduce_sum(tf.square(whitened), axis=0), 1)
-    weight = g[:, 0] / s
-    gain = true_gain = g[:, 0] * weight / 2
+    factor = tf.linalg.cholesky(A + tf.linalg.diag(1 + 1e-5 * tf.linalg.diag_part(A)))
+    whitened = tf.linalg.triangular_solve(factor, tf.transpose(b))  # (D, C)
+    picked_g = tf.linalg.triangular_solve(factor, tf.gather(g, active) * mask[:, None])  # (D, R)
+    g -= tf.matmul(whitened, picked_g, transpose_a=True)
+    s = tf.maximum(curvature[:, 0] + 1 - tf.reduce_sum(tf.square(whitened), axis=0), 1)
+    # Z is taken to explain the same share of x under every h.
+    s = 1 + tf.math.divide_no_nan(s - 1, curvature[:, 0])[:, None] * curvature  # (C, R)
 
-    if share_ratio is not None:
-        # The model is not at its best for the true shares, so the picked weights' move counts too.
-        picked_slope = (tf.gather(g[:, 1], active) * mask)[:, None]
-        picked_slope = tf.linalg.triangular_solve(tf.linalg.cholesky(A), picked_slope)
-        slope = g[:, 1] - tf.reduce_sum(whitened * picked_slope, axis=0)
-        true_gain = slope * weight - gain * precision[:, 1] / precision[:, 0]
-    return true_gain, gain, precision[:, 0]
+    gains, weight = tf.square(g) / (2 * s), g[:, 0] / s[:, 0]
+    true_gain = g[:, 1] * weight - s[:, 1] * tf.square(weight) / 2
+    return Screened(true_gain, gains[:, 0], tf.reduce_sum(gains[:, 2:], axis=1), curvature[:, 0])
 
 
 class Scored(NamedTuple):
@@ -73,7 +88,7 @@ class Scored(NamedTuple):
     elbo: Tensor  # (S,)
     score: Tensor  # (S,) the criterion
     focus_fit: Tensor  # (S,) log likelihood of "focus or not" on the training sample
-    precision: Tensor  # (S, D) of the focus class's weights; 1 where unused
+    curvature: Tensor  # (S, D) of that log likelihood, in each weight
     residual: Tensor  # (S, n) of "focus or not", or empty if not asked for
 
 
@@ -97,7 +112,7 @@ def refit(
     logits = product(fit.posterior.mean, rows.columns)  # (S, K, n)
     log_prob, residual, curvature = likelihood.focus(logits, is_focus)
     focus_fit = score = total(log_prob * rows.weights)
-    precision = 1 + masks * over_rows(curvature * rows.weights, tf.square(rows.columns))
+    curvature = masks * over_rows(curvature * rows.weights, tf.square(rows.columns))
 
     if validation is not None:
         judged, draws = validation
@@ -106,4 +121,4 @@ def refit(
         corrected, weights = _at_true_shares(logits, rows, share_ratio, method.likelihood)
         score = total(corrected.log_prob * weights)
     residual = residual if residuals else residual[:, :0]
-    return Scored(fit.posterior, fit.elbo, score, focus_fit, precision, residual)
+    return Scored(fit.posterior, fit.elbo, score, focus_fit, curvature, residual)

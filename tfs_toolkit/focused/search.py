@@ -95,9 +95,19 @@ class Search:
         size = self.problem.shortlist
         if len(features) <= size:
             return features
-        gain, evidence = (part[features] for part in self.trainer.screen(self.models[-1]))
-        value = self.problem.score_weights[0] * gain / self.unexplained + bonus[features]
-        best = preference(value, cost[features], evidence > bar)[:size]
+        gain, rivals_gain, evidence = (
+            part[features] for part in self.trainer.screen(self.models[-1])
+        )
+
+        def order(gain: np.ndarray, earned: np.ndarray) -> np.ndarray:
+            value = self.problem.score_weights[0] * gain / self.unexplained + bonus[features]
+            return preference(value, cost[features], earned)
+
+        best = order(gain, evidence > bar)[:size]
+        if self.problem.outcome.n_classes > 2:  # half the places go by the gain against rivals
+            best = best[: size - size // 2]
+            others = order(rivals_gain, rivals_gain - gain + evidence > bar)
+            best = np.append(best, others[~np.isin(others, best)][: size - len(best)])
         if bar > -np.inf:  # cheap, marginal candidates must not crowd out the surest one
             best = np.append(best, evidence.argmax())
         return features[np.unique(best)]

@@ -5,7 +5,6 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils._set_output import _get_output_config
@@ -21,7 +20,7 @@ from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import Outcome, held_out_splits, training_sample
 from tfs_toolkit.tables.messages import show
 from tfs_toolkit.tables.quality import column_notes, unusable_columns
-from tfs_toolkit.tables.table import as_list, is_frame, named_columns, positions
+from tfs_toolkit.tables.table import as_list, named_columns, positions
 from tfs_toolkit.tables.target import find_focus
 
 FEWEST_FOCUS_ROWS = 3

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, one_hot, row_noise
-from tfs_toolkit.bayes.runtime import pad, tf
+from tfs_toolkit.bayes.posterior import Posterior, Rows, one_hot, row_noise, weight_noise
+from tfs_toolkit.bayes.runtime import pad
 from tfs_toolkit.focused import scores
+from tfs_toolkit.focused.evidence import design_effect, price_of_weights
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import FOLDS, stratified_splits, training_sample
 from tfs_toolkit.tables.encoding import fit_encoding
@@ -21,12 +22,12 @@ class Model(NamedTuple):
 
     active: list[int]  # its encoded columns
     posterior: Posterior  # (K, D)
+    design_effect: float  # of its newest feature
     elbo: float
     score: float  # the criterion
     focus_fit: float  # log likelihood of "focus or not"
     occam: float  # what the ELBO charges for the focus class's weights
     freedom: float  # how many of those weights the data determine
-    design_effect: float  # how far rows within a group inflate the newest feature's evidence
 
 
 class Trainer:
@@ -43,16 +44,16 @@ class Trainer:
             problem.table, sample.rows, sample.weights, problem.usable
         )
         self.table = self.on_device(self.columns, sample.rows, sample.weights)
-        with tf.device(runtime.device):
-            self.squares = tf.square(self.table.columns)
+        self.squares = runtime.square(self.table.columns)
 
         self.validation = None
         if by_draws:
             judged = judged[outcome.codes[judged] == 0] if problem.criterion == "recall" else judged
             columns = self.encoding.encode(problem.table.values[:, judged])
-            draws = fixed_noise(problem.n_draws, outcome.n_classes)
-            self.validation = (self.on_device(columns, judged, outcome.weights[judged]), draws)
-        corrects = problem.method.likelihood == "categorical" and (sample.share_ratio != 1).any()
+            self.validation = self.on_device(columns, judged, outcome.weights[judged])
+        softmax = problem.method.likelihood == "categorical"
+        self.prior_variance = outcome.n_classes / (outcome.n_classes - 1) if softmax else 1
+        corrects = softmax and (sample.share_ratio != 1).any()
         self.share_ratio = sample.share_ratio.astype(np.float32) if corrects else None
         self.noise = None
         if problem.method.needs_noise:
@@ -84,19 +85,22 @@ class Trainer:
         start = Posterior(bias[:, None].astype(np.float32), np.zeros((len(bias), 1), np.float32))
         return self._train([0], start, [range(0)])[0]
 
-    def screen(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
-        """Estimates, for every feature, of its gain in nats and of its evidence."""
+    def screen(self, model: Model) -> tuple[np.ndarray, ...]:
+        """Estimates for every feature, in nats: its gain, its gain against rivals, its evidence."""
         active, mask, q = self.padded(model.active, model.posterior)
-        true_gain, gain, precision = self.problem.runtime.run(
+        found = self.problem.runtime.run(
             scores.screen,
             *(self.table, self.squares, active, mask, q.mean[0], self.share_ratio),
             likelihood=self.problem.method.likelihood,
         )
+        occam, freedom = price_of_weights(0, found.curvature, self.prior_variance)
+        rivals = self.problem.outcome.n_classes - 1
         # A category's indicators overlap. Weighted by 1 - share, their sum is Pearson's statistic.
         part = np.where(self.encoding.role >= 0, 1 - self.encoding.centre, 1)
         return (
-            self.encoding.per_feature(part * true_gain - (1 - 1 / precision)),
-            self.encoding.per_feature(part * gain - np.log(precision) / 2),
+            self.encoding.per_feature(part * found.true_gain - freedom),
+            self.encoding.per_feature(part * found.rivals_gain - rivals * freedom),
+            self.encoding.per_feature(part * found.gain - occam),
         )
 
     def extend(self, model: Model, features: np.ndarray) -> list[Model]:
@@ -114,46 +118,37 @@ class Trainer:
         fixed = problem.runtime.xla or problem.method.trains_layers
         masks = np.zeros((MODELS_AT_ONCE if fixed else len(blocks), len(active)), np.float32)
         masks[:, : len(shared)] = 1
-        masks[
-            np.repeat(np.arange(len(blocks)), list(map(len, blocks))),
-            range(len(shared), len(union)),
-        ] = 1
+        owners = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))
+        masks[owners, np.arange(len(shared), len(union))] = 1
 
         noise = None if self.modes_only else self.noise
+        validation = None
+        if self.validation is not None:
+            draws = weight_noise(len(active), problem.n_draws, problem.outcome.n_classes)
+            validation = (self.validation, draws)
         seed = self.rng.integers(2**31, size=2, dtype=np.int32)
         found = problem.runtime.run(
             scores.refit,
-            *(self.table, active, masks, start, noise, seed, self.share_ratio, self.validation),
+            *(self.table, active, masks, start, noise, seed, self.share_ratio, validation),
             fixed=fixed,
             method=problem.method,
             criterion=problem.criterion,
             residuals=problem.outcome.groups is not None,
         )
         mean, scale = found.posterior
-        # To second order, a weight's KL term and the cost of its spread add up to this.
-        occam = (mean[:, 0] ** 2 + np.log(found.precision)).sum(axis=1) / 2
-        freedom = (1 - 1 / found.precision).sum(axis=1)
-        figures = np.column_stack(
-            [found.elbo, found.score, found.focus_fit, occam, freedom]
-        ).tolist()
-        return [
-            Model(
-                [*shared, *block],
-                Posterior(mean[s].compress(masks[s], axis=1), scale[s].compress(masks[s], axis=1)),
-                *figures[s],
-                self._design_effect(block, found.residual[s]),
-            )
-            for s, block in enumerate(blocks)
-        ]
+        occam, freedom = price_of_weights(mean[:, 0], found.curvature, self.prior_variance)
+        figures = (found.elbo, found.score, found.focus_fit, occam.sum(1), freedom.sum(1))
 
-    def _design_effect(self, block: range, residual: np.ndarray) -> float:
-        """The variance of a block's gradient with groups as the units, over that with rows."""
-        if self.problem.outcome.groups is None:
-            return 1
-        groups = self.problem.outcome.groups[self.sample.rows]
-        slopes = self.columns[block] * (residual[: len(groups)] * self.sample.weights)
-        by_group = sum((np.bincount(groups, slope) ** 2).sum() for slope in slopes)
-        return max(1, by_group / max((slopes**2).sum(), 1e-30))
+        models = []
+        for s, row in enumerate(np.column_stack(figures)[: len(blocks)].tolist()):
+            q = Posterior(mean[s].compress(masks[s], 1), scale[s].compress(masks[s], 1))
+            effect = 1.0
+            if problem.outcome.groups is not None:
+                groups, weights = problem.outcome.groups[self.sample.rows], self.sample.weights
+                slopes = self.columns[blocks[s]] * found.residual[s, : len(weights)] * weights
+                effect = design_effect(slopes, groups)
+            models.append(Model([*shared, *blocks[s]], q, effect, *row))
+        return models
 
 
 def _batches(blocks: list[range]) -> Iterator[list[range]]:

@@ -122,4 +122,6 @@ def _numbers_if_any(cells: pd.Series, decimal: str | None) -> pd.Series:
         number, plain = cells.str.fullmatch(_COULD_BE_THOUSANDS), cells.str.replace(",", "")
     cells = cells.mask(number.fillna(False), plain)
     numbers = pd.to_numeric(cells, errors="coerce")
-    return numbers if numbers.count() == cells.count() else cells
+    if numbers.count() < cells.count():
+        return cells
+    return numbers.astype(float if numbers.hasnans else numbers.dtype.type)

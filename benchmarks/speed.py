@@ -1,0 +1,119 @@
+"""The whole public `fit`, for 20 features, beside each peer. Run: python -m benchmarks.speed
+
+Each peer gets the fastest of its settings, and a table that is already imputed and standardised.
+Times marked ~ are scaled up from single candidates, timed at 1, 10 and 20 features.
+"""
+
+import itertools
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+from fastcan import FastCan
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+
+import tfs_toolkit as tfs
+from benchmarks.tables import NAMES, load
+from benchmarks.tfp_loop import CandidateModel
+from tfs_toolkit.focused import sampling
+from tfs_toolkit.tables.target import find_focus, read_target
+
+FEATURES, WIDTHS = 20, (1, 10, 20)
+
+
+def seconds(function, *arguments, repeats=1, warm=False, **options):
+    """The median time of a call."""
+    times = []
+    for _ in range(repeats + warm):
+        start = time.perf_counter()
+        function(*arguments, **options)
+        times.append(time.perf_counter() - start)
+    return np.median(times[warm:])
+
+
+def whole_search(per_candidate, columns):
+    """From the time of one candidate at each of WIDTHS, that of all candidates at all steps."""
+    steps = np.arange(1, FEATURES + 1)
+    return np.interp(steps, WIDTHS, per_candidate) @ (columns + 1 - steps)
+
+
+def tfp_loop(X, y, focus, paper):
+    """Training alone, on the rows that our searches train on. Scoring and compiling are free."""
+    rng, target = np.random.default_rng(0), read_target(X, len(X), y, None)
+    outcome = sampling.Outcome.of(target, find_focus(target, focus, 1))
+    parts = [train for train, _ in sampling.held_out_splits("auto", outcome, target.kept, rng)]
+    parts += [np.arange(len(X))] if len(parts) > 1 else []
+    if paper:
+        parts = [sampling.stratified_splits(outcome, rows, 5, rng)[0][0] for rows in parts]
+    balance, likelihood = ("balanced", "gaussian") if paper else ("capped", "categorical")
+    samples = [sampling.training_sample(outcome, rows, balance, rng).rows for rows in parts]
+    rows, Y = samples[0], np.eye(outcome.n_classes)[outcome.codes]  # a fold's, and the smallest
+
+    def one_candidate(width, xla):
+        model = CandidateModel(width, outcome.n_classes, likelihood, xla=xla)
+        return seconds(model.fit, X[rows, :width], Y[rows], repeats=3, warm=True)
+
+    times = [min(one_candidate(width, xla) for xla in (False, True)) for width in WIDTHS]
+    return len(samples) * whole_search(times, X.shape[1])
+
+
+def sequential(X, y):
+    """Returns the time, and whether it was scaled up."""
+    solvers = ["lbfgs", "newton-cholesky", *(["liblinear"] if y.nunique() == 2 else [])]
+    y, estimates = pd.factorize(y)[0], {}
+    for solver, jobs in itertools.product(solvers, (1, -1)):
+        model = LogisticRegression(solver=solver, max_iter=1000)
+        times = [
+            seconds(cross_val_score, model, X[:, :width], y, n_jobs=jobs, repeats=3, warm=True)
+            for width in WIDTHS
+        ]
+        estimates[model, jobs] = whole_search(times, X.shape[1])
+    model, jobs = min(estimates, key=estimates.get)
+    print(f"  SequentialFeatureSelector: {model.solver}, n_jobs={jobs}", file=sys.stderr)
+    if estimates[model, jobs] > 120:
+        return estimates[model, jobs], True
+    selector = SequentialFeatureSelector(model, n_features_to_select=FEATURES, n_jobs=jobs)
+    return seconds(selector.fit, X, y), False
+
+
+def fastcan(X, y, focus):
+    is_focus = (y == focus).to_numpy(float)
+    return min(
+        seconds(
+            FastCan(FEATURES, eta=eta, verbose=0).fit,
+            np.asarray(X, order=order),
+            is_focus,
+            repeats=3,
+        )
+        for eta, order in itertools.product((False, True), "CF")
+    )
+
+
+def compare(name):
+    table, y, focus = load(name)
+    X = ((table - table.mean()) / table.std()).fillna(0).to_numpy()
+    options = {"max_features": FEATURES, "progress": False, "random_state": 0}
+    ours = seconds(tfs.TargetFocusedSelector(focus, **options).fit, table, y, repeats=9, warm=True)
+    paper = tfs.TargetFocusedSelector.paper(focus, **options)
+    paper = seconds(paper.fit, table, y, repeats=3, warm=True)
+
+    def against(mine, theirs, scaled):
+        ratio = theirs / mine
+        shown = f"{theirs:,.0f}" if theirs >= 100 else f"{theirs:.3g}"
+        return f"{'~' * scaled}{shown} s ({ratio:,.{0 if ratio >= 10 else 2}f}x)"
+
+    return {
+        "default": f"{ours:.2f} s",
+        "fastcan": against(ours, fastcan(X, y, focus), False),
+        "TFP loop": against(ours, tfp_loop(X, y, focus, paper=False), True),
+        "SequentialFeatureSelector": against(ours, *sequential(X, y)),
+        "paper": f"{paper:.2f} s",
+        "TFP loop, paper": against(paper, tfp_loop(X, y, focus, paper=True), True),
+    }
+
+
+if __name__ == "__main__":
+    print(pd.DataFrame({name: compare(name) for name in sys.argv[1:] or NAMES}).to_string())

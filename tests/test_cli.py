@@ -1,0 +1,128 @@
+"""`tfs select`, and CSV files as people save them."""
+
+import csv
+import io
+import json
+
+import pandas as pd
+import pytest
+
+from tests.helpers import planted
+from tfs_toolkit.cli import main
+from tfs_toolkit.tables.files import read_csv
+
+
+@pytest.fixture
+def frame():
+    X, y = planted(rows=300, noise=1)
+    X = X.round(2).assign(b=pd.qcut(X["b"], 3, labels=["None", "légère", "high"]).astype(str))
+    return X.assign(a=X["a"].mask(X.index % 20 == 1), status=y)
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    def run(content, *options):
+        path = tmp_path / "mine.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        status = main(["select", str(path), "--target", "status", *options])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def text(frame, **options):
+    return frame.to_csv(index=False, lineterminator="\n", **options)
+
+
+def test_a_dataset_brings_its_target_and_focus(capsys, tmp_path):
+    chart = tmp_path / "new" / "path.png"
+    assert main(["select", "satlog", "--max-features", "2", "--chart", str(chart)]) == 0
+    assert "'damp grey soil' (415 rows)" in capsys.readouterr().out
+    assert chart.read_bytes().startswith(b"\x89PNG")
+
+
+def test_json_holds_the_whole_result(run, frame):
+    frame = frame.assign(patient=frame.index // 2, status=(frame["status"] == "ill").astype(int))
+    options = ["--focus", "0", "--exclude", "b", "--groups", "patient", "--require", "noise0"]
+    status, out, _ = run(text(frame), "--format", "json", *options)
+    result = json.loads(out)
+    assert (status, result["focus"], result["device"] in ("cpu", "gpu")) == (0, 0, True)
+    assert result["selected"][:2] == ["noise0", "a"]
+    assert not {"b", "patient"} & set(result["selected"])
+    assert [row["feature"] for row in result["path"]] == result["selected"]
+
+
+def test_csv_output_keeps_labels_as_text(run, frame):
+    _, out, err = run(text(frame.rename(columns={"a": '=SUM(1,"2")'})), "--format", "csv")
+    assert next(csv.DictReader(io.StringIO(out)))["feature"] == '\'=SUM(1,"2")'
+    assert "Focus: 'ill'" in err
+
+
+def test_the_paper_preset_and_declared_codes(run, frame):
+    expected = run(text(frame), "--paper", "--max-features", "2")
+    assert expected != run(text(frame), "--max-features", "2")
+    coded = text(frame.fillna(999))
+    assert run(coded, "--paper", "--max-features", "2", "--missing-value", "999") == expected
+
+
+SAVED = {
+    "semicolons and decimal commas": lambda f: text(f, sep=";", decimal=","),
+    "quoted decimal commas": lambda f: text(f, decimal=","),
+    "tabs": lambda f: text(f, sep="\t"),
+    "byte-order mark and CRLF": lambda f: "\ufeff" + text(f).replace("\n", "\r\n"),
+    "title": lambda f: "Ward 7 export,,,,\n\nAs of today\n" + text(f),
+    "empty rows": lambda f: text(f).replace("\n", "\n,,,,\n\n"),
+    "spaces": lambda f: text(f).replace(",", " , "),
+    "NA": lambda f: text(f, na_rep="NA"),
+    "question marks": lambda f: text(f, na_rep="? "),
+    "repeated header": lambda f: text(f[:100]) + text(f[100:]),
+    "trailing separators": lambda f: text(f).replace("\n", ",\n"),
+    "spellings of a class": lambda f: text(f).replace(",ill\n", ",ILL \n", 5),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(frame, form, tmp_path):
+    (tmp_path / "saved.csv").write_bytes(SAVED[form](frame).encode())
+    read = read_csv(tmp_path / "saved.csv", "status")
+    pd.testing.assert_frame_equal(read, frame, check_dtype=False)
+
+
+def test_a_windows_encoding_is_named_and_can_be_set(run, frame):
+    status, _, err = run(text(frame).encode("cp1252"))
+    assert status == 1
+    assert "--encoding" in err
+    assert run(text(frame).encode("cp1252"), "--encoding", "cp1252") == run(text(frame))
+
+
+def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("x;status\n1,234;a\n12;b\n")
+    with pytest.raises(ValueError, match=r"'x', the comma in 1,234 is ambiguous.*--decimal"):
+        read_csv(path, "status")
+    assert read_csv(path, "status", decimal=",")["x"].to_list() == [1.234, 12]
+    assert read_csv(path, "status", decimal=".")["x"].to_list() == [1234, 12]
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda t: t.replace("status", "Status "), [], "The nearest is 'Status'"),
+        (lambda t: t.replace("noise0", "a"), [], "names repeat in the header: 'a'"),
+        (lambda t: t + "1,2,3,4,ill,6,7\n", [], "do not fit its header"),
+        (lambda t: t + "<0.5,2,high,4,ill\n", [], "Column 'noise0' holds numbers"),
+        (lambda t: "", [], "holds no table"),
+        (lambda t: t.splitlines()[0], [], "no labels"),
+        (lambda t: t, ["--exclude", "nois"], "--exclude names 'nois'"),
+        (lambda t: t, ["--focus", "sick"], "does not occur in y"),
+    ],
+)
+def test_bad_input_is_one_clear_line(run, frame, change, options, message):
+    status, out, err = run(change(text(frame)), *options)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert message in err
+
+
+def test_an_unknown_source_lists_the_datasets(capsys):
+    assert main(["select", "no-such-file.csv"]) == 1
+    assert "breast_cancer, satlog" in capsys.readouterr().err
