@@ -149,6 +149,7 @@ def test_a_wide_useless_category_does_not_beat_a_weak_real_feature():
 def test_adam_trains_tfp_layers_and_picks_what_the_fast_optimiser_picks(make, monkeypatch):
     data = planted(rows=3000)  # enough validation rows for recall to tell b from noise
     options = {"max_features": 2, "score_weights": (1, 0, 0), "cv": 2, "random_state": 0}
+    options["threshold"] = 0.5  # a fitted one can jump along F1's plateau
     fast = make(**options).fit(*data)
     for name in ("climb_categorical", "solve_gaussian"):
         monkeypatch.delattr(f"tfs_toolkit.bayes.newton.{name}")

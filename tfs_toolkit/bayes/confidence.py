@@ -1,6 +1,6 @@
 """How often draws from the posterior give a row its true class (eq. 6-9). Class 0 is the focus."""
 
-from tfs_toolkit.bayes.posterior import Posterior, Rows, draw_logits, product, softmax
+from tfs_toolkit.bayes.posterior import Posterior, Rows, draw_logits, over_rows, product, softmax
 from tfs_toolkit.bayes.runtime import Tensor, tf
 
 
@@ -17,17 +17,20 @@ def criterion_by_draws(q: Posterior, rows: Rows, noise: Tensor, criterion: str) 
     compared on the same draws.
     """
     place = tf.cumsum(tf.cast(q.scale[:, 0] > 0, tf.int32), axis=1, exclusive=True)  # (S, D)
-    noise = tf.transpose(tf.gather(noise, place), [0, 2, 3, 1])  # (S, M, K, D)
-    logits = product(q.mean[:, None] + q.scale[:, None] * noise, rows.columns)  # eq. 6
-    called = tf.cast(calls_focus(logits, None), tf.float32)  # eq. 7; softmax keeps the order
+    noise = tf.transpose(tf.gather(noise, place), [3, 0, 2, 1])  # (K, S, M, D)
+    mean, scale = (tf.transpose(part, [1, 0, 2])[:, :, None] for part in q)
+    W = mean + scale * noise
+    # Eq. 6-7. Softmax keeps the order, so the focus wins where no other logit leads it.
+    lead = tf.reduce_max(product(W[1:] - W[0], rows.columns), axis=0)  # (S, M, n)
+    called = tf.cast(lead <= 0, tf.float32)
     focus = rows.targets[0] * rows.weights
-    found, actual = tf.reduce_sum(called * focus, axis=-1), tf.reduce_sum(focus)  # (S, M)
+    found, actual = over_rows(called, focus[None]), tf.reduce_sum(focus)  # (S, M, 1)
     if criterion == "recall":
         out_of = actual
     else:
-        claimed = tf.reduce_sum(called * rows.weights, axis=-1)
+        claimed = over_rows(called, rows.weights[None])
         out_of = claimed if criterion == "precision" else (claimed + actual) / 2
-    return tf.reduce_mean(tf.math.divide_no_nan(found, out_of), axis=1)  # eq. 8, then eq. 9
+    return tf.reduce_mean(tf.math.divide_no_nan(found, out_of), axis=[1, 2])  # eq. 8, then eq. 9
 
 
 def confidence_sums(

@@ -164,7 +164,8 @@ def climb_categorical(
         onward += tf.reduce_sum(_correction(past_s, past_u, trial.gradient), axis=0)
         y, Hy = point.gradient - trial.gradient, direction - onward
         sy = _dot(s, y)
-        rho = tf.where(sy > 0.05 * length * _dot(s, point.gradient), 1 / sy, 0)
+        curved = sy > 0.05 * length * tf.abs(_dot(s, point.gradient)) + 1e-6  # beyond rounding
+        rho = tf.where(curved, 1 / sy, 0)
         u = rho * ((1 + rho * _dot(y, Hy)) / 2 * s - Hy)
         past_s, past_u = tf.concat([past_s[1:], s[None]], 0), tf.concat([past_u[1:], u[None]], 0)
 
@@ -184,7 +185,8 @@ def climb_categorical(
     [state] = tf.while_loop(unfinished, advance, [state], shape_invariants=[sizes])
 
     mean, scale, value = state.point[:3]
-    if noise is None:
+    if noise is None:  # the last step is short, and safe to take without looking
+        mean += state.length * state.direction
         scale = used * _scale_for(p - tf.square(p), rows)
     return Fit(Posterior(mean, scale), value[:, 0, 0], state.trace)
 

@@ -14,6 +14,7 @@ from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Tensor: TypeAlias = Any  # a tf.Tensor, or a NumPy array on its way to becoming one
@@ -50,6 +51,8 @@ def load(name: str) -> Any:
 
 
 tf = load("tensorflow")
+
+THREADS = min(cpu_count(), 6)  # programs run at once; each frees the interpreter while it runs
 
 _programs: dict[tuple, Any] = {}
 _tracing = threading.Lock()

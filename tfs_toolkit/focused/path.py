@@ -5,16 +5,16 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
-from joblib import cpu_count
 from tqdm import tqdm
 
+from tfs_toolkit.bayes.runtime import THREADS
 from tfs_toolkit.focused.heldout import Judge, figures
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import Split
 from tfs_toolkit.focused.search import Contest, Search
+from tfs_toolkit.focused.trainer import Trainer
 
 PROGRESS_DELAY = 3  # seconds before a bar appears
-_THREADS = min(cpu_count(), 6)  # enough for the main search and five folds
 
 
 class Limits(NamedTuple):
@@ -57,7 +57,8 @@ def walk(
     parts = splits if len(splits) == 1 else [everything, *splits]
 
     def start(part: tuple, rng: np.random.Generator) -> Judge:
-        return Judge(Search(problem, part[0], rng), part[1])
+        draws = 2**15 if part is parts[0] else 2**12  # for all rows; only the first ELBO is shown
+        return Judge(Search(Trainer(problem, part[0], rng, draws)), part[1])
 
     def step(judge: Judge) -> str | None:
         return judge.search.step(needs_evidence=limits.max_features is None and judge is main)
@@ -71,7 +72,7 @@ def walk(
         leave=False,
         disable=not progress,
     )
-    with bar, ThreadPoolExecutor(_THREADS) as pool:
+    with bar, ThreadPoolExecutor(THREADS) as pool:
         judges = list(pool.map(start, parts, rng.spawn(len(parts))))
         main, picked = judges[0], judges[0].search.picked
         reason, *_ = pool.map(step, judges)

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.ranking import Diversity, one_of_each, preference
 from tfs_toolkit.focused.trainer import Model, Trainer
 from tfs_toolkit.tables.quality import find_copies
@@ -21,11 +20,11 @@ class Contest(NamedTuple):
 
 
 class Search:
-    """Picks features one at a time, on these rows alone."""
+    """Picks features one at a time, on a trainer's rows alone."""
 
-    def __init__(self, problem: Problem, rows: np.ndarray, rng: np.random.Generator) -> None:
-        self.problem = problem
-        self.trainer = trainer = Trainer(problem, rows, rng)
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer = trainer
+        self.problem = problem = trainer.problem
         self.models = [trainer.bias_only()]  # then one for each pick
         self.picked: list[int] = []
         self.contests: list[Contest] = []
@@ -75,6 +74,8 @@ class Search:
         shortlist = self._shortlist(features, bonus, cost, bar)
         baseline, *models = self.trainer.extend(self.models[-1], shortlist)
         gain, evidence = np.array([self._gains(baseline, model) for model in models]).T
+        if not np.isfinite(gain).all():
+            raise ValueError("The optimiser diverged. With Adam, lower learning_rate.")
         value = problem.score_weights[0] * gain / self.unit + bonus[shortlist]  # eq. 12
         order = preference(value, cost[shortlist], evidence > bar)
         contest = (shortlist, gain, evidence, value, cost[shortlist])

@@ -1,12 +1,14 @@
 """Holds one search's rows on the device, and trains candidate models on them."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tfs_toolkit.bayes.posterior import Posterior, Rows, one_hot, row_noise, weight_noise
-from tfs_toolkit.bayes.runtime import pad
+from tfs_toolkit.bayes.runtime import THREADS, pad
 from tfs_toolkit.focused import scores
 from tfs_toolkit.focused.evidence import design_effect, price_of_weights
 from tfs_toolkit.focused.problem import Problem
@@ -14,7 +16,6 @@ from tfs_toolkit.focused.sampling import FOLDS, stratified_splits, training_samp
 from tfs_toolkit.tables.encoding import fit_encoding
 
 MODELS_AT_ONCE, NEW_COLUMNS_AT_ONCE = 10, 48
-ELBO_DRAWS = 2**13  # shared among the rows
 
 
 class Model(NamedTuple):
@@ -33,7 +34,9 @@ class Model(NamedTuple):
 class Trainer:
     """The NumPy side of `scores`: it pads and batches what goes in, and unpacks what comes out."""
 
-    def __init__(self, problem: Problem, rows: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(
+        self, problem: Problem, rows: np.ndarray, rng: np.random.Generator, elbo_draws: int
+    ) -> None:
         self.problem, self.rng = problem, rng
         outcome, runtime = problem.outcome, problem.runtime
         by_draws = problem.criterion != "log_score"
@@ -57,7 +60,7 @@ class Trainer:
         self.share_ratio = sample.share_ratio.astype(np.float32) if corrects else None
         self.noise = None
         if problem.method.needs_noise:
-            self.noise = runtime.put(row_noise(outcome.n_classes, len(sample.rows), ELBO_DRAWS))
+            self.noise = runtime.put(row_noise(outcome.n_classes, len(sample.rows), elbo_draws))
         # The log score needs only each candidate's mode, which is far cheaper than its ELBO.
         self.modes_only = problem.method.needs_noise and not by_draws
         self.first_scale = min(0.1, sample.weights.sum() ** -0.5)
@@ -83,7 +86,7 @@ class Trainer:
         if self.problem.method.likelihood == "gaussian":
             bias = totals / totals.sum()
         start = Posterior(bias[:, None].astype(np.float32), np.zeros((len(bias), 1), np.float32))
-        return self._train([0], start, [range(0)])[0]
+        return self._train([0], start, [range(0)], np.zeros(2, np.int32))[0]
 
     def screen(self, model: Model) -> tuple[np.ndarray, ...]:
         """Estimates for every feature, in nats: its gain, its gain against rivals, its evidence."""
@@ -106,12 +109,17 @@ class Trainer:
     def extend(self, model: Model, features: np.ndarray) -> list[Model]:
         """The model retrained as it is, for a fair baseline, and then with each feature."""
         blocks = [range(0), *(self.encoding.blocks[j] for j in features)]
-        batches = _batches(blocks)
-        return [
-            new for batch in batches for new in self._train(model.active, model.posterior, batch)
-        ]
+        batches = list(_batches(blocks))
+        train = partial(self._train, model.active, model.posterior)
+        seeds = self.rng.integers(2**31, size=(len(batches), 2), dtype=np.int32)
+        if len(batches) == 1:
+            return train(batches[0], seeds[0])
+        with ThreadPoolExecutor(THREADS) as pool:
+            return [new for models in pool.map(train, batches, seeds) for new in models]
 
-    def _train(self, shared: list[int], start: Posterior, blocks: list[range]) -> list[Model]:
+    def _train(
+        self, shared: list[int], start: Posterior, blocks: list[range], seed: np.ndarray
+    ) -> list[Model]:
         problem = self.problem
         union = [*shared, *(column for block in blocks for column in block)]
         active, _, start = self.padded(union, start)
@@ -126,12 +134,11 @@ class Trainer:
         if self.validation is not None:
             draws = weight_noise(len(active), problem.n_draws, problem.outcome.n_classes)
             validation = (self.validation, draws)
-        seed = self.rng.integers(2**31, size=2, dtype=np.int32)
         found = problem.runtime.run(
             scores.refit,
             *(self.table, active, masks, start, noise, seed, self.share_ratio, validation),
             fixed=fixed,
-            method=problem.method,
+            method=problem.method._replace(tolerance=0.25) if self.modes_only else problem.method,
             criterion=problem.criterion,
             residuals=problem.outcome.groups is not None,
         )
