@@ -30,7 +30,8 @@ def imports():
 
     middle = time.perf_counter()
     tfs.TargetFocusedSelector()
-    return f"import: {middle - start:.3f} s; loading the selector: {time.perf_counter() - middle:.1f} s"
+    end = time.perf_counter()
+    return f"import: {middle - start:.3f} s; loading the selector: {end - middle:.1f} s"
 
 
 def measure(name, rows, columns):

@@ -76,6 +76,7 @@ SAVED = {
     "NA": lambda f: text(f, na_rep="NA"),
     "question marks": lambda f: text(f, na_rep="? "),
     "repeated header": lambda f: text(f[:100]) + text(f[100:]),
+    "typeset minus": lambda f: text(f).replace("-", "\u2212"),
     "trailing separators": lambda f: text(f).replace("\n", ",\n"),
     "spellings of a class": lambda f: text(f).replace(",ill\n", ",ILL \n", 5),
 }
@@ -93,6 +94,12 @@ def test_a_windows_encoding_is_named_and_can_be_set(run, frame):
     assert status == 1
     assert "--encoding" in err
     assert run(text(frame).encode("cp1252"), "--encoding", "cp1252") == run(text(frame))
+
+
+@pytest.mark.parametrize("cell", ["38,811.0", "38.811,0", "38\u00a0811,0", "38 811"])
+def test_thousands_marks_that_are_clear(tmp_path, cell):
+    (tmp_path / "mine.csv").write_text(f"x;status\n{cell};a\n12;b\n", "utf-8")
+    assert read_csv(tmp_path / "mine.csv", "status")["x"].to_list() == [38811, 12]
 
 
 def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path):

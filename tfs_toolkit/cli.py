@@ -1,6 +1,7 @@
 """The `tfs` command."""
 
 import argparse
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -123,6 +124,8 @@ def _print(selector: Any, style: str) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         selector = _select(options)
         _print(selector, options.format)

@@ -48,7 +48,7 @@ def test_fast_elbo_matches_a_long_adam_run_as_the_layer_computes_it(name, width,
     data = tfs.datasets.load(name)
     table, y = data.X.iloc[:1000, -width:], data.y[:1000]
     fast = tfs.VariationalClassifier(likelihood=likelihood).fit(table, y)
-    X, Y = fast.encode(table).to_numpy(), indicators(y, fast.classes_)
+    X, Y = fast.encode(table), indicators(y, fast.classes_)
     tf.keras.utils.set_random_seed(0)
     long_run = CandidateModel(width, Y.shape[1], likelihood, steps=20_000).fit(X, Y)
 

@@ -73,7 +73,7 @@ def test_the_keras_model_holds_the_posterior_behind_the_predictions():
         assert (prior.stddev().numpy() == 1).all()
 
     X = data.X[-40:]
-    encoded = tf.constant(selector.encode(X))
+    encoded = selector.encode(X)
     tf.random.set_seed(0)
     draw = tf.function(lambda: tf.nn.softmax(selector.model_(encoded)), autograph=False)
     with quietly():

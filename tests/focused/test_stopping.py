@@ -30,7 +30,7 @@ def test_the_search_stops_at_the_first_step_that_meets_all_thresholds(data):
     assert selector.stop_reason_ == "thresholds"
     pd.testing.assert_frame_equal(selector.path_, full.loc[:2])
     assert selector.candidates_["step"].max() == 2
-    assert list(selector.encode(data[0])) == ["a", "b"]
+    assert selector.encoded_names_ == ["a", "b"]
 
 
 @pytest.mark.parametrize(

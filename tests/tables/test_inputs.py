@@ -132,7 +132,7 @@ def test_being_missing_can_be_the_signal(data):
 def test_an_unseen_level_counts_as_missing(mixed):
     X, y = mixed
     selector = select(X, y)
-    assert [name for name in selector.encode(X) if name.startswith("b")][-1] == "b is missing"
+    assert [name for name in selector.encoded_names_ if name.startswith("b")][-1] == "b is missing"
     unseen, missing = (selector.predict_proba(X.assign(b=cell)) for cell in ("new", np.nan))
     np.testing.assert_array_equal(unseen, missing)
     assert np.abs(unseen - selector.predict_proba(X.assign(b="None"))).max() > 0.01
@@ -155,6 +155,11 @@ def test_spellings_of_one_level_are_merged_but_genotypes_are_not():
     table = learn_table(frame)
     assert [column.levels for column in table.columns] == [("Yes", "None"), ("AA", "Aa", "aa")]
     np.testing.assert_array_equal(table.values, [[0, 0, 0, 0, 1, np.nan], [0, 1, 2, 0, 1, 2]])
+
+
+def test_two_ways_to_type_an_accent_are_one_level():
+    frame = pd.DataFrame({"pain": ["l\u00e9ger", "le\u0301ger", "fort"]})
+    assert learn_table(frame).columns[0].levels == ("léger", "fort")
 
 
 def test_identifiers_are_set_aside_and_distinct_measurements_are_kept(data):
@@ -206,6 +211,13 @@ def test_codes_for_missing_are_pointed_out_and_can_be_declared(data, code):
         np.testing.assert_allclose(selector.predict_proba(coded), expected)
 
 
+def test_one_wild_value_is_pointed_out():
+    X, y = planted(rows=2000)
+    X.loc[1003, "a"] = 123456.7
+    assert "The value 123456.7 lies far from the rest in 'a'" in notes(select(X, y))
+    assert select(X, y, missing_values={"a": 123456.7}).selected_ == ["a", "b", "c"]
+
+
 def test_ordinary_counts_and_real_data_raise_no_notes(data, cancer):
     X, y = data
     rng = np.random.default_rng(0)
@@ -230,6 +242,9 @@ TIMES = {
     "seconds": lambda days: (pd.Timestamp("2020-01-01") + days).astype("datetime64[s]"),
     "dates": lambda days: (pd.Timestamp("2020-01-01") + days).dt.date,
     "text": lambda days: (pd.Timestamp("2020-01-01") + days).dt.strftime("%Y-%m-%d"),
+    "day first": lambda days: (pd.Timestamp("2020-01-01") + days).dt.strftime("%d.%m.%Y"),
+    "month first": lambda days: (pd.Timestamp("2020-01-01") + days).dt.strftime("%m/%d/%Y"),
+    "month names": lambda days: (pd.Timestamp("2020-01-01") + days).dt.strftime("%d %b %Y"),
     "periods": lambda days: (pd.Timestamp("2020-01-01") + days).dt.to_period("D"),
     "arrow": lambda days: (pd.Timestamp("2020-01-01") + days).astype("timestamp[us][pyarrow]"),
     "durations": lambda days: days,
@@ -249,7 +264,8 @@ def test_dates_and_durations_are_ordered_numbers(data, kind):
 def test_times_of_day_and_ordered_categories_keep_their_order():
     grade = pd.Categorical(["high", "low"], ["low", "mid", "high"], ordered=True)
     frame = pd.DataFrame({"at": [datetime.time(6), datetime.time(18)], "grade": grade})
-    np.testing.assert_array_equal(learn_table(frame).values, [[0.25, 0.75], [2, 0]])
+    values = learn_table(frame.assign(typed=["6:00", "18:00:00"])).values
+    np.testing.assert_array_equal(values, [[0.25, 0.75], [2, 0], [0.25, 0.75]])
 
 
 def test_ambiguous_dates_are_an_error(data):

@@ -96,11 +96,15 @@ class BayesianEstimator(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._model.keras
 
-    def encode(self, X: Any) -> pd.DataFrame:
+    @property
+    def encoded_names_(self) -> list[str]:
+        """What each column of `encode(X)` holds."""
+        check_is_fitted(self)
+        return self._model.encoding.names()
+
+    def encode(self, X: Any) -> np.ndarray:
         """The centred columns that the model sees, which are the input of `model_`."""
-        columns = self._columns(X)[1:].T
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(columns, index=index, columns=self._model.encoding.names())
+        return self._columns(X)[1:].T
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Class probabilities, averaged over the posterior: (rows, classes), as in `classes_`."""

@@ -1,13 +1,16 @@
 """One column of cells becomes one row of floats, with NaN wherever a cell is missing."""
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_hashable
+from pandas.tseries.api import guess_datetime_format
 
 from tfs_toolkit.tables.messages import listing, show
 
@@ -20,6 +23,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(["timedelta64", "timedelta", "time"], "duration"),
 }
 _NUMBER_LIKE = r"[<>≤≥~$€£]?=?\s*[-+\u2212]?[.,]?\d[\d.,'\u2019\s\u00a0\u202f]*([eE][-+]?\d+)?[%€]?"
+_CLOCK_LIKE = r"\d+:\d\d(:\d\d(\.\d+)?)?"
 _DATE_LIKE = r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4})([ T].*)?"
 
 
@@ -35,6 +39,7 @@ class Column:
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
     missing_values: tuple[Any, ...] = ()
+    date_format: str = "ISO8601"  # of dates that come as text
 
     def read(self, cells: pd.Series) -> np.ndarray:
         """The cells as floats. A level that is not in `levels` counts as missing."""
@@ -47,7 +52,7 @@ class Column:
             return np.array([*known, np.nan])[codes]
         if self.kind == "number":
             return _numbers(self.label, cells)
-        return _days(self.label, cells, self.kind)
+        return _days(self, cells)
 
 
 def describe(cells: pd.Series, categorical: bool, missing_values: Sequence[Any]) -> Column:
@@ -61,6 +66,8 @@ def describe(cells: pd.Series, categorical: bool, missing_values: Sequence[Any])
     if cells.dtype.kind == "c":
         raise ValueError(f"Column {show(label)} holds complex numbers. Use their real parts.")
     kind = "category" if categorical else _KINDS.get(infer_dtype(cells)) or _kind_of_text(cells)
+    if kind == "date" and infer_dtype(cells) == "string":
+        return Column(label, kind, (), codes, _date_format(cells))
     return Column(label, kind, levels_of(cells) if kind == "category" else (), codes)
 
 
@@ -82,7 +89,7 @@ def _spell(cell: Any) -> str:
     """One spelling for a cell, so that 2, 2.0 and " 2" are the same level."""
     if isinstance(cell, Real) and not isinstance(cell, bool) and float(cell).is_integer():
         return str(int(cell))  # type: ignore[call-overload]
-    return str(cell).strip()
+    return normalize("NFC", str(cell).strip())
 
 
 def _spellings(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -123,6 +130,8 @@ def _kind_of_text(cells: pd.Series) -> Kind:
             counts[matches].sum() > counts.sum() / 2 or matches.sum() > 20 >= (~matches).sum()
         )
 
+    if mostly(_CLOCK_LIKE):
+        return "duration"
     if mostly(_DATE_LIKE):
         return "date"
     return "number" if mostly(_NUMBER_LIKE) else "category"
@@ -148,20 +157,39 @@ def _numbers(label: Hashable, cells: pd.Series) -> np.ndarray:
     return cells.to_numpy(dtype=float, na_value=np.nan)
 
 
-def _days(label: Hashable, cells: pd.Series, kind: Kind) -> np.ndarray:
+def _date_format(cells: pd.Series) -> str:
+    """The one format, day first or month first, that reads every cell. Otherwise, ISO's."""
+    text = _stripped(cells).dropna()
+    if not text.iloc[0][:4].isdigit():
+        with warnings.catch_warnings(action="ignore"):
+            guesses = {guess_datetime_format(text.iloc[0], dayfirst=day) for day in (True, False)}
+        fitting = [
+            guess
+            for guess in filter(None, guesses)
+            if pd.to_datetime(text, format=guess, errors="coerce", utc=True).notna().all()
+        ]
+        if len(fitting) == 1:
+            return fitting[0]
+    return "ISO8601"
+
+
+def _days(column: Column, cells: pd.Series) -> np.ndarray:
+    date_format = column.date_format if infer_dtype(cells) == "string" else "ISO8601"
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
     elif cells.dtype.kind not in "Mm":
         cells = _stripped(cells).map(str, na_action="ignore").astype(object)
-    if kind == "duration":
+    if column.kind == "duration":
+        if cells.dtype == object:  # 07:35 is hours and minutes
+            cells = cells.map(lambda text: text + ":00" * (text.count(":") == 1), "ignore")
         elapsed = pd.to_timedelta(cells, errors="coerce")
     else:
-        dates = pd.to_datetime(cells, errors="coerce", utc=True, format="ISO8601")
+        dates = pd.to_datetime(cells, errors="coerce", utc=True, format=date_format)
         elapsed = dates - pd.Timestamp("1970-01-01", tz="UTC")
     if len(unread := cells[elapsed.isna() & cells.notna()]):
         raise ValueError(
-            f"Column {show(label)} holds {kind}s, but these cells are unreadable or ambiguous: "
-            f"{listing(unread.unique())}. Write dates as 2024-01-31, convert the column with "
-            "pandas, or declare those cells in missing_values."
+            f"Column {show(column.label)} holds {column.kind}s, but these cells are unreadable or "
+            f"ambiguous: {listing(unread.unique())}. Write dates as 2024-01-31, convert the column "
+            "with pandas, or declare those cells in missing_values."
         )
     return (elapsed / pd.Timedelta(days=1)).to_numpy(dtype=float, na_value=np.nan)

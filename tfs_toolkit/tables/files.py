@@ -14,6 +14,8 @@ from tfs_toolkit.tables.columns import describe
 from tfs_toolkit.tables.messages import listing, nearest, show
 
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]  # but not "None"
+_GAP = "[ \u00a0\u202f]"  # between thousands
+_TYPESET_NUMBER = "[-\u2212]?" + rf"\d+(?:{_GAP}\d{{3}})*(?:[.,]\d+)?"
 _COMMA_NUMBER = r"[-+]?[\d.]*,\d[\d,.]*(?:[eE][-+]?\d+)?"
 _COULD_BE_THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
 
@@ -56,7 +58,10 @@ def read_csv(
     words = [name for name in names if frame[name].dtype.kind == "O"]
     for name in words:
         cells = frame[name].map(lambda cell: str(cell).strip(), na_action="ignore").astype("string")
-        frame[name] = cells.mask(cells.isin(MISSING))
+        plain = cells.str.replace("\u2212", "-").str.replace(_GAP, "", regex=True)
+        frame[name] = cells.mask(cells.isin(MISSING)).mask(
+            cells.str.fullmatch(_TYPESET_NUMBER).fillna(False), plain
+        )
     if target in words:  # headers that repeat down the file
         frame = frame[frame[target].ne(target).fillna(True)]
     frame = frame.dropna(how="all").reset_index(drop=True)
@@ -105,7 +110,8 @@ def _has_decimal_commas(words: pd.DataFrame) -> bool:
         if len(commas) and cells.str.fullmatch(r"[-+\d.,eE]+").mean() > 0.5:
             if not commas.str.fullmatch(_COULD_BE_THOUSANDS).all():
                 return True
-            doubtful = f"In column {show(name)}, the comma in {commas.iloc[0]} is ambiguous."
+            if not commas.str.fullmatch(r".*,.*[.,].*").any():  # 1,234.5 and 1,234,567 are clear
+                doubtful = f"In column {show(name)}, the comma in {commas.iloc[0]} is ambiguous."
     if doubtful:
         raise ValueError(f"{doubtful} Set --decimal ',' for decimals, or '.' for thousands.")
     return False

@@ -80,29 +80,41 @@ def column_notes(table: Table, unusable: dict[int, str]) -> list[str]:
         for reason in (CONSTANT, IDENTIFIER)
         if (labels := [table.labels[j] for j in sorted(unusable) if unusable[j] == reason])
     ]
-    for code, labels in _piles(table).items():
+    for (value, piled), labels in _strays(table).items():
         notes.append(
-            f"The value {code} piles up far from the rest in {listing(labels)}. If it means "
-            '"missing", declare it in missing_values.'
+            f"The value {value:.10g} {'piles up' if piled else 'lies'} far from the rest in "
+            f'{listing(labels)}. If it is a slip or means "missing", declare it in missing_values.'
         )
     return notes
 
 
-def _piles(table: Table) -> dict[int, list]:
-    """Whole extremes that repeat, further from the other values than those are from each other."""
+def _strays(table: Table) -> dict[tuple[float, bool], list]:
+    """Extremes that look like codes or slips, and whether they are piles.
+
+    A pile is a whole number that repeats, further from the other values than those are from each
+    other. A lone value must be twenty times further.
+    """
+
+    def gap_and_spread(values: np.ndarray, extreme: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        distance = np.abs(values - extreme[:, None])
+        distance[distance == 0] = np.nan
+        gap = np.fmin.reduce(distance, axis=1)
+        return gap, np.fmax.reduce(distance, axis=1) - gap
+
     numbers = np.array([column.kind == "number" for column in table.columns])
-    piles: dict[int, list] = {}
+    few_rows = table.values[:, :: table.values.shape[1] // 200 + 1]
+    strays: dict[tuple[float, bool], list] = {}
     for extreme in (table.low, table.high):
-        for j in np.flatnonzero(numbers & (extreme % 1 == 0) & (table.high - table.low > 2)):
-            values = table.values[j]
-            in_pile = values == extreme[j]
-            if np.count_nonzero(in_pile) < 3:
-                continue
-            distance = np.abs(values[~in_pile] - extreme[j])
-            near, far = np.fmin.reduce(distance), np.fmax.reduce(distance)
-            if near >= far - near > 0 and near > 1:
-                piles.setdefault(int(extreme[j]), []).append(table.labels[j])
-    return piles
+        whole = (extreme % 1 == 0) & (table.high - table.low > 2)
+        gap, spread = gap_and_spread(few_rows, extreme)  # more rows could only close the gap
+        for j in np.flatnonzero(numbers & ~(gap < np.where(whole, 1, 20) * spread)):
+            if table.high[j] - table.low[j] == 1 and table.low[j] % 1 == 0:
+                continue  # yes or no
+            [gap_j], [spread_j] = gap_and_spread(table.values[j][None], extreme[[j]])
+            piled = bool(whole[j] and gap_j > 1 and (table.values[j] == extreme[j]).sum() >= 3)
+            if gap_j >= (1 if piled else 20) * spread_j > 0:
+                strays.setdefault((extreme[j], piled), []).append(table.labels[j])
+    return strays
 
 
 def find_copies(encoding: Encoding, encoded: np.ndarray) -> np.ndarray:
