@@ -38,7 +38,8 @@ def test_the_pick_and_its_gain_match_a_loop_over_logistic_regressions(cancer):
     def score(columns):
         X = Z[["bias", *columns]].to_numpy()
         # Two classes with N(0, 1) weights have a difference that is N(0, 2).
-        model = LogisticRegression(C=2, fit_intercept=False, tol=1e-9).fit(X, is_focus)
+        X = X * 2**0.5
+        model = LogisticRegression(fit_intercept=False, tol=1e-9).fit(X, is_focus)
         p = model.predict_proba(X)[:, 1]
         freedom = (1 - 1 / (1 + p * (1 - p) @ X**2)).sum()
         return np.log(np.where(is_focus, p, 1 - p)).sum() - freedom
