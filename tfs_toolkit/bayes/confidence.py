@@ -13,12 +13,13 @@ def calls_focus(scores: Tensor, threshold: Tensor | None) -> Tensor:
 def criterion_by_draws(q: Posterior, rows: Rows, noise: Tensor, criterion: str) -> Tensor:
     """Eq. 6-9 for each model: (S,). As it is written, eq. 8 is the focus class's recall.
 
-    `noise` is (D, M, K). Each model's d-th weight takes its d-th slice, so that candidates are
+    `noise` is (K, M, D). Each model's d-th weight takes its d-th slice, so that candidates are
     compared on the same draws.
     """
-    place = tf.cumsum(tf.cast(q.scale[:, 0] > 0, tf.int32), axis=1, exclusive=True)  # (S, D)
-    noise = tf.transpose(tf.gather(noise, place), [3, 0, 2, 1])  # (K, S, M, D)
-    mean, scale = (tf.transpose(part, [1, 0, 2])[:, :, None] for part in q)
+    used = tf.cast(q.scale[:, 0] > 0, tf.int32)  # (S, D)
+    place = tf.reduce_max(tf.cumsum(used, axis=1, exclusive=True) * used, axis=0)
+    noise = tf.gather(noise, place, axis=2)[:, None]  # (K, 1, M, D)
+    mean, scale = (tf.transpose(part, [1, 0, 2])[:, :, None] for part in q)  # (K, S, 1, D)
     W = mean + scale * noise
     # Eq. 6-7. Softmax keeps the order, so the focus wins where no other logit leads it.
     lead = tf.reduce_max(product(W[1:] - W[0], rows.columns), axis=0)  # (S, M, n)

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from tfs_toolkit.bayes.posterior import softmax
 from tfs_toolkit.bayes.runtime import Tensor, tf
 
 
@@ -23,11 +22,14 @@ class Categorical:
         return tf.reduce_sum(targets * logits, axis=-2) - tf.reduce_logsumexp(logits, axis=-2)
 
     @staticmethod
-    def focus(logits: Tensor, is_focus: Tensor) -> FocusFit:
-        probabilities = softmax(logits)
-        focus = probabilities[..., 0, :]
-        rest = tf.reduce_sum(probabilities[..., 1:, :], axis=-2)  # 1 - focus would round to 0
-        truth = tf.where(is_focus > 0, focus, rest)
+    def focus(logits: Tensor, is_focus: Tensor, share_ratio: Tensor | None = None) -> FocusFit:
+        """`share_ratio`, (K,), multiplies each class's odds."""
+        odds = tf.exp(logits - tf.reduce_max(logits, axis=-2, keepdims=True))
+        odds = odds if share_ratio is None else odds * share_ratio[:, None]
+        focus, rest = odds[..., 0, :], tf.reduce_sum(odds[..., 1:, :], axis=-2)
+        whole = focus + rest
+        focus, rest = focus / whole, rest / whole  # 1 - focus would round to 0
+        truth = is_focus * focus + (1 - is_focus) * rest
         return FocusFit(tf.math.log(truth + 1e-30), is_focus - focus, focus * rest)
 
 

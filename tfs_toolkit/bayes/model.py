@@ -158,8 +158,9 @@ def _merge_repeats(
     Each row gets its own fixed draws. Without this, the order of the rows, or writing a row
     twice rather than weighting it, would move the result in its third digit.
     """
-    records = np.ascontiguousarray(np.vstack([columns[1:], codes], dtype=np.float32).T)
-    keys = records.view(f"V{records.shape[1] * 4}").ravel()
+    keys = codes.astype(float)  # rows that differ all but never share a random sum in float64
+    for column, factor in zip(columns, np.random.default_rng(0).random(len(columns)), strict=True):
+        keys += factor * column.astype(float)
     _, distinct, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return distinct, np.bincount(inverse, weights)
 

@@ -9,6 +9,8 @@ prior's 1 plus the likelihood's expected curvature in that weight.
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from tfs_toolkit.bayes.likelihoods import Gaussian
 from tfs_toolkit.bayes.posterior import (
     Fit,
@@ -17,6 +19,7 @@ from tfs_toolkit.bayes.posterior import (
     kl_from_prior,
     logit_sd,
     over_rows,
+    precise,
     product,
     total,
 )
@@ -27,8 +30,8 @@ MAX_ITERATIONS = 12
 
 def gaussian_precision(rows: Rows) -> Tensor:
     """X'X + I, which is the same for every class: (D, D), in float64."""
-    X = tf.cast(rows.columns, tf.float64)
-    gram = tf.matmul(X * tf.cast(rows.weights, tf.float64), X, transpose_b=True)
+    X = precise(rows.columns)
+    gram = tf.matmul(X * precise(rows.weights), X, transpose_b=True)
     return gram + tf.eye(tf.shape(X)[0], dtype=tf.float64)
 
 
@@ -37,17 +40,15 @@ def solve_gaussian(rows: Rows, masks: Tensor) -> Fit:
     X, Y, w = rows
     precision = gaussian_precision(rows)
     moments = tf.matmul(Y * w, X, transpose_b=True) * masks[:, None]  # (S, K, D)
-    factor = _masked_cholesky(precision, tf.cast(masks, tf.float64))
-    mean = tf.linalg.cholesky_solve(
-        factor, tf.cast(tf.linalg.matrix_transpose(moments), tf.float64)
-    )
+    factor = _masked_cholesky(precision, precise(masks))
+    mean = tf.linalg.cholesky_solve(factor, precise(tf.linalg.matrix_transpose(moments)))
     mean = tf.cast(tf.linalg.matrix_transpose(mean), tf.float32)
     diagonal = tf.cast(tf.linalg.diag_part(precision), tf.float32)
     q = Posterior(mean, masks[:, None] * tf.math.rsqrt(diagonal) * tf.ones_like(mean))
 
     fit_at_mean = total(Gaussian.log_prob(product(mean, X), Y) * w)
     cost_of_spread = tf.reduce_sum(q.scale**2 * (diagonal - 1), axis=[1, 2]) / 2
-    elbo = fit_at_mean - cost_of_spread - kl_from_prior(q, masks)
+    elbo = fit_at_mean - precise(cost_of_spread + kl_from_prior(q, masks))
     return Fit(q, elbo, elbo[:1])
 
 
@@ -80,39 +81,40 @@ class _Point(NamedTuple):
     best_scale: Tensor  # (S, K, D) the scales that the curvature here calls for
 
 
-def _softmax_parts(logits: Tensor) -> tuple[Tensor, Tensor]:
-    """Softmax and the log of its denominator: (..., K, n) -> (..., K, n) and (..., n)."""
+def _look(
+    rows: Rows, observed: Tensor, masks: Tensor, q: Posterior, noise: Tensor | None
+) -> tuple[_Point, Tensor]:
+    """Evaluate q. Also returns the expected class counts in each row, w p: (S, K, n).
+
+    The log likelihood is W . observed - sum of w log(sum of exp(logits)), with observed = (w Y)X',
+    and its gradient is observed - expected.
+    """
+    X, _, w = rows
+    used, logits = masks[:, None], product(q.mean, X)
+    if noise is not None:
+        sd = logit_sd(q, X)
+        logits = logits[:, None] + sd[:, None] * noise  # (S, M, K, n)
     top = tf.reduce_max(logits, axis=-2, keepdims=True)
     odds = tf.exp(logits - top)
     whole = tf.reduce_sum(odds, axis=-2, keepdims=True)
-    return odds / whole, tf.squeeze(top + tf.math.log(whole), -2)
-
-
-def _look(rows: Rows, masks: Tensor, q: Posterior, noise: Tensor | None) -> tuple[_Point, Tensor]:
-    """Evaluate q. Also returns the expected class probabilities, (S, K, n)."""
-    X, Y, w = rows
-    used, at_mean = masks[:, None], product(q.mean, X)
+    counts, normaliser = odds * (w / whole), tf.squeeze(top + tf.math.log(whole), -2)
     if noise is None:
-        p, normaliser = _softmax_parts(at_mean)
         best_scale, penalty = q.scale, _dot(q.mean, q.mean) / 2
     else:
-        sd = logit_sd(q, X)
-        p, normaliser = _softmax_parts(at_mean[:, None] + sd[:, None] * noise)
         # Stein's lemma: E[p (1 - p)] = E[p noise] / sd. The right side is the slope that these
         # very draws have, and stays steady on outlying rows, where few draws have p inside (0, 1).
-        curvature = tf.math.divide_no_nan(tf.reduce_mean(p * noise, axis=1), sd)
-        best_scale = used * _scale_for(curvature, rows)
-        p, normaliser = tf.reduce_mean(p, axis=1), tf.reduce_mean(normaliser, axis=1)
+        curvature = tf.math.divide_no_nan(tf.reduce_mean(counts * noise, axis=1), sd)
+        best_scale = used * _scale_for(curvature, X)
+        counts, normaliser = tf.reduce_mean(counts, axis=1), tf.reduce_mean(normaliser, axis=1)
         penalty = kl_from_prior(q, masks)[:, None, None]
-    fit = total((tf.reduce_sum(Y * at_mean, axis=1) - normaliser) * w)
-    gradient = used * (over_rows((Y - p) * w, X) - q.mean)
-    return _Point(q.mean, q.scale, fit[:, None, None] - penalty, gradient, best_scale), p
+    fit = _dot(precise(q.mean), precise(observed)) - total(normaliser * w)[:, None, None]
+    gradient = used * (observed - over_rows(counts, X) - q.mean)
+    return _Point(q.mean, q.scale, fit - precise(penalty), gradient, best_scale), counts
 
 
-def _scale_for(curvature: Tensor, rows: Rows) -> Tensor:
+def _scale_for(curvature: Tensor, columns: Tensor) -> Tensor:
     """1 / scale^2 = 1 + the sum over rows of curvature x^2: (S, K, n) -> (S, K, D)."""
-    from_data = over_rows(curvature * rows.weights, tf.square(rows.columns))
-    return tf.math.rsqrt(1 + tf.nn.relu(from_data))
+    return tf.math.rsqrt(1 + tf.nn.relu(over_rows(curvature, tf.square(columns))))
 
 
 class _Climb(NamedTuple):
@@ -139,7 +141,9 @@ def climb_categorical(
     used = masks[:, None]
     if noise is not None:  # otherwise all the models start out alike, and one look serves them all
         start = Posterior(start.mean * used, start.scale * used)
-    first, p = _look(rows, masks, start, noise)
+    observed = over_rows(rows.targets * rows.weights, rows.columns)  # (K, D)
+    first, counts = _look(rows, observed, masks, start, noise)
+    p = tf.math.divide_no_nan(counts, rows.weights)
     newton_step = _newton_solver(rows, masks, p[0])
 
     def unfinished(state: _Climb) -> Tensor:
@@ -155,7 +159,7 @@ def climb_categorical(
         i, point, direction, length, past_s, past_u, trace = state
         s = length * direction
         scale = point.scale + length * (point.best_scale - point.scale)
-        trial, _ = _look(rows, masks, Posterior(point.mean + s, scale), noise)
+        trial, _ = _look(rows, observed, masks, Posterior(point.mean + s, scale), noise)
         rose = trial.value >= point.value
 
         # BFGS: add s u' + u s' to the inverse Hessian, so that it maps this fall in the gradient,
@@ -177,9 +181,9 @@ def climb_categorical(
 
     ones = tf.ones_like(used[:, :, :1])
     mean, scale, value, gradient, best_scale = first
-    first = _Point(mean * used, scale * used, value * ones, gradient, best_scale * used)
+    first = _Point(mean * used, scale * used, value * precise(ones), gradient, best_scale * used)
     no_past = tf.zeros([MAX_ITERATIONS, *tf.unstack(tf.shape(gradient))])
-    trace = tf.concat([value[0, 0], tf.fill([MAX_ITERATIONS], float("nan"))], axis=0)
+    trace = tf.concat([value[0, 0], np.full(MAX_ITERATIONS, np.nan)], axis=0)
     state = _Climb(tf.constant(0), first, newton_step(gradient), ones, no_past, no_past, trace)
     sizes = tf.nest.map_structure(lambda part: tf.TensorShape([None] * part.shape.rank), state)
     [state] = tf.while_loop(unfinished, advance, [state], shape_invariants=[sizes])
@@ -187,7 +191,7 @@ def climb_categorical(
     mean, scale, value = state.point[:3]
     if noise is None:  # the last step is short, and safe to take without looking
         mean += state.length * state.direction
-        scale = used * _scale_for(p - tf.square(p), rows)
+        scale = used * _scale_for(counts * (1 - p), rows.columns)
     return Fit(Posterior(mean, scale), value[:, 0, 0], state.trace)
 
 

@@ -52,9 +52,13 @@ def over_rows(values: Tensor, columns: Tensor) -> Tensor:
     return product(values, columns, transpose=True)
 
 
+def precise(tensor: Tensor) -> Tensor:
+    return tf.cast(tensor, tf.float64)
+
+
 def total(per_row: Tensor) -> Tensor:
     """Sum over rows in float64, since models are compared by small differences of large sums."""
-    return tf.cast(tf.reduce_sum(tf.cast(per_row, tf.float64), axis=-1), tf.float32)
+    return tf.reduce_sum(precise(per_row), axis=-1)
 
 
 def kl_from_prior(q: Posterior, masks: Tensor) -> Tensor:
@@ -106,10 +110,10 @@ def fixed_noise(draws: int, size: int, rows: int = 1) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def weight_noise(columns: int, draws: int, n_classes: int) -> np.ndarray:
-    """Fixed draws for the weights themselves, in opposite pairs: (D, M, K)."""
+    """Fixed draws for the weights themselves, in opposite pairs: (K, M, D)."""
     shape = (columns, (draws + 1) // 2, n_classes)
     noise = np.random.default_rng(0).standard_normal(shape, np.float32)
-    return np.concatenate([noise, -noise], axis=1)[:, :draws]
+    return np.concatenate([noise, -noise], axis=1)[:, :draws].T.copy()
 
 
 def row_noise(n_classes: int, rows: int, budget: int) -> np.ndarray:

@@ -99,7 +99,8 @@ class Judge:
         start, width, method = model.posterior, len(model.active), None
         if trainer.modes_only:  # start from the last optimum, moved as far as the mode has moved
             offset = pad(self.q.mean - before.posterior.mean, width)
-            start = Posterior(start.mean + offset, pad(self.q.scale, width))
+            scale = np.hstack([self.q.scale, start.scale[:, len(before.active) :]])
+            start = Posterior(start.mean + offset, scale)
             method = problem.method._replace(tolerance=0.1)
         active, mask, start = trainer.padded(model.active, start)
         nodes = None if self.held_out is None else self.held_out.nodes

@@ -6,17 +6,15 @@
 from typing import NamedTuple
 
 from tfs_toolkit.bayes.confidence import criterion_by_draws
-from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, FocusFit
+from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, Categorical, FocusFit
 from tfs_toolkit.bayes.optimise import Method, maximise_elbo
 from tfs_toolkit.bayes.posterior import Posterior, Rows, over_rows, product, softmax, total
 from tfs_toolkit.bayes.runtime import Tensor, tf
 
 
-def _at_true_shares(
-    logits: Tensor, rows: Rows, share_ratio: Tensor, likelihood: str
-) -> tuple[FocusFit, Tensor]:
-    """Undo the thinning of classes, in the biases and in the rows' weights."""
-    fit = LIKELIHOODS[likelihood].focus(logits + tf.math.log(share_ratio)[:, None], rows.targets[0])
+def _at_true_shares(logits: Tensor, rows: Rows, share_ratio: Tensor) -> tuple[FocusFit, Tensor]:
+    """Undo the thinning of classes, in the odds and in the rows' weights."""
+    fit = Categorical.focus(logits, rows.targets[0], share_ratio)
     return fit, rows.weights * (share_ratio[None] @ rows.targets)[0]
 
 
@@ -55,7 +53,7 @@ def screen(
     fit = LIKELIHOODS[likelihood].focus(logits, Y[0])
     true_fit, true_w = fit, w
     if share_ratio is not None:
-        true_fit, true_w = _at_true_shares(logits, table, share_ratio, likelihood)
+        true_fit, true_w = _at_true_shares(logits, table, share_ratio)
     p = softmax(logits)
     rival_r, rival_h = Y[0] * p[1:] - Y[1:] * p[0], p[0] * p[1:]  # (K - 1, n)
     r = tf.concat([[fit.residual * w, true_fit.residual * true_w], rival_r * w], 0)
@@ -118,7 +116,7 @@ def refit(
         judged, draws = validation
         score = criterion_by_draws(fit.posterior, judged.using(active), draws, criterion)
     elif share_ratio is not None:
-        corrected, weights = _at_true_shares(logits, rows, share_ratio, method.likelihood)
+        corrected, weights = _at_true_shares(logits, rows, share_ratio)
         score = total(corrected.log_prob * weights)
     residual = residual if residuals else residual[:, :0]
     return Scored(fit.posterior, fit.elbo, score, focus_fit, curvature, residual)
