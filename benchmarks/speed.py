@@ -6,7 +6,6 @@ Times marked ~ are scaled up from single candidates, timed at 1, 10 and 20 featu
 
 import itertools
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -18,20 +17,11 @@ from sklearn.model_selection import cross_val_score
 import tfs_toolkit as tfs
 from benchmarks.tables import NAMES, load
 from benchmarks.tfp_loop import CandidateModel
+from benchmarks.timing import seconds
 from tfs_toolkit.focused import sampling
 from tfs_toolkit.tables.target import find_focus, read_target
 
 FEATURES, WIDTHS = 20, (1, 10, 20)
-
-
-def seconds(function, *arguments, repeats=1, warm=False, **options):
-    """The median time of a call."""
-    times = []
-    for _ in range(repeats + warm):
-        start = time.perf_counter()
-        function(*arguments, **options)
-        times.append(time.perf_counter() - start)
-    return np.median(times[warm:])
 
 
 def whole_search(per_candidate, columns):

@@ -41,6 +41,23 @@ def test_a_dataset_brings_its_target_and_focus(capsys, tmp_path):
     assert chart.read_bytes().startswith(b"\x89PNG")
 
 
+def test_rank_a_dataset(capsys, tmp_path):
+    assert main(["rank", "cars", "--format", "json", "--chart", str(tmp_path / "cars.svg")]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["selected"][:2], len(result["path"])) == (["Displacement", "Model_Year"], 7)
+    assert "2. Model_Year" in (tmp_path / "cars.svg").read_text("utf-8")
+
+
+def test_rank_a_file_with_weights_and_a_coded_target(tmp_path, capsys):
+    X, y = planted(rows=2000, noise=1)
+    X.assign(status=y.mask(X.index < 7, "999"), w=2.5).to_csv(tmp_path / "mine.csv", index=False)
+    options = ["--target", "status", "--weights", "w", "--missing-value", "999", "--exclude", "c"]
+    assert main(["rank", str(tmp_path / "mine.csv"), *options, "--format", "csv"]) == 0
+    out, err = capsys.readouterr()
+    assert [row["feature"] for row in csv.DictReader(io.StringIO(out))] == ["a", "b", "noise0"]
+    assert "no target: 7" in err
+
+
 def test_json_holds_the_whole_result(run, frame):
     frame = frame.assign(patient=frame.index // 2, status=(frame["status"] == "ill").astype(int))
     options = ["--focus", "0", "--exclude", "b", "--groups", "patient", "--require", "noise0"]

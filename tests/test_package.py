@@ -31,7 +31,11 @@ def test_importing_is_silent_and_loads_nothing_heavy():
     script = """
 import sys, tfs_toolkit as tfs
 assert not {"tensorflow", "sklearn", "pandas", "altair"} & set(sys.modules)
-tfs.datasets.load("satlog"), tfs.charts
+from tfs_toolkit.cli import main
+cars = tfs.datasets.load("cars")
+tfs.fsrmrmr(cars.X, cars.y), tfs.mutual_information(cars.y, cars.y)
+assert "sklearn" not in sys.modules
+tfs.MRMRSelector().fit(cars.X, cars.y).chart()
 assert "tensorflow" not in sys.modules
 """
     done = python("-c", script)
@@ -69,6 +73,7 @@ import os, tfs_toolkit.cli as cli
 assert os.path.samefile(os.path.dirname(cli.__file__), "tfs_toolkit")
 for name in ("breast_cancer", "satlog"):
     assert cli.main(["select", name, "--chart", name + ".png"]) == 0
+assert cli.tfs.datasets.load("cars") and cli.tfs.datasets.load("ionosphere")
 """
     done = python("-c", script, cwd=tmp_path)
     assert "'malignant'" in done.stdout
@@ -76,7 +81,9 @@ for name in ("breast_cancer", "satlog"):
     assert len(list(tmp_path.glob("*.png"))) == 2
 
 
-@pytest.mark.parametrize("page", ["README.md", "book/reference/selector.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "book/reference/selector.md", "book/reference/mrmr.md"]
+)
 def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     monkeypatch.chdir(tmp_path)

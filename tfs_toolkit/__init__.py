@@ -3,30 +3,52 @@
 Names load on first use, so importing the package costs nothing and never starts TensorFlow.
 """
 
-import importlib
-import random
-import warnings
 from typing import TYPE_CHECKING, Any
+
+from tfs_toolkit.lazy import import_late
 
 if TYPE_CHECKING:
     from tfs_toolkit import charts, datasets
     from tfs_toolkit.bayes.classifier import VariationalClassifier
     from tfs_toolkit.focused.selector import TargetFocusedSelector
+    from tfs_toolkit.information.functions import fscmrmr, fsrmrmr
+    from tfs_toolkit.information.mutual import (
+        adaptive_partition,
+        mutual_information,
+        mutual_information_matrix,
+    )
+    from tfs_toolkit.information.selector import MRMRSelector
 
 __version__ = "0.1.0"
-__all__ = ["TargetFocusedSelector", "VariationalClassifier", "charts", "datasets"]
+__all__ = [
+    "MRMRSelector",
+    "TargetFocusedSelector",
+    "VariationalClassifier",
+    "adaptive_partition",
+    "charts",
+    "datasets",
+    "fscmrmr",
+    "fsrmrmr",
+    "mutual_information",
+    "mutual_information_matrix",
+]
 
-_HOMES = {"TargetFocusedSelector": "focused.selector", "VariationalClassifier": "bayes.classifier"}
+_HOMES = {
+    "MRMRSelector": "information.selector",
+    "TargetFocusedSelector": "focused.selector",
+    "VariationalClassifier": "bayes.classifier",
+    "adaptive_partition": "information.mutual",
+    "fscmrmr": "information.functions",
+    "fsrmrmr": "information.functions",
+    "mutual_information": "information.mutual",
+    "mutual_information_matrix": "information.mutual",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    # As they load, some dependencies install warning filters and draw random numbers.
-    random_state = random.getstate()
-    with warnings.catch_warnings():
-        module = importlib.import_module(f"{__name__}.{_HOMES.get(name, name)}")
-    random.setstate(random_state)
+    module = import_late(f"{__name__}.{_HOMES.get(name, name)}")
     globals()[name] = getattr(module, name) if name in _HOMES else module
     return globals()[name]
 

@@ -24,18 +24,11 @@ def _chart_file(text: str) -> Path:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="tfs", description="Feature selection for one class.")
-    parser.add_argument("--version", action="version", version=tfs.__version__)
-    about = "Pick the features that tell most about one class."
-    select = parser.add_subparsers(required=True, dest="command").add_parser(
-        "select", help=about, description=about
-    )
-    add = select.add_argument
-    add("file", metavar="FILE", help="a CSV file, or a dataset: breast_cancer or satlog")
-    add("--target", metavar="COLUMN", help="the column of class labels (a dataset brings its own)")
-    add("--focus", metavar="LABEL", help="the class of interest (default: the rarest)")
-    add("--max-features", metavar="N", type=_count, help="default: until the evidence runs out")
-    add("--groups", metavar="COLUMN", help="a column, such as a patient's, that no split divides")
+    shared = argparse.ArgumentParser(add_help=False)
+    add = shared.add_argument
+    add("file", metavar="FILE", help="a CSV file, or a dataset's name, such as satlog or cars")
+    add("--target", metavar="COLUMN", help="the column to predict (a dataset brings its own)")
+    add("--max-features", metavar="N", type=_count, help="a number, or auto")
     for flag, name, what in [
         ("--exclude", "COLUMN", "a column to leave out"),
         ("--require", "COLUMN", "a column to pick first"),
@@ -43,61 +36,88 @@ def _parser() -> argparse.ArgumentParser:
         ("--missing-value", "CODE", "a code, such as 999, that means missing"),
     ]:
         add(flag, metavar=name, action="append", default=[], help=f"{what} (may be repeated)")
-    add("--paper", action="store_true", help="use the method as published")
+    add("--weights", metavar="COLUMN", help="a column of row weights")
     add("--seed", metavar="N", type=int, default=0, help="default: 0")
-    add("--device", choices=["auto", "cpu", "gpu"], default="auto")
     add("--format", choices=["table", "csv", "json"], default="table")
-    add("--chart", metavar="OUT", type=_chart_file, help="write the path as .png, .svg or .pdf")
+    add("--chart", metavar="OUT", type=_chart_file, help="write a chart as .png, .svg or .pdf")
     add("--encoding", default="utf-8-sig", help="the file's encoding (default: UTF-8)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if ambiguous")
+
+    parser = argparse.ArgumentParser(prog="tfs", description="Feature selection.")
+    parser.add_argument("--version", action="version", version=tfs.__version__)
+    commands = parser.add_subparsers(required=True, dest="command")
+
+    about = "Pick the features that tell most about one class, until the evidence runs out."
+    add = commands.add_parser(
+        "select", parents=[shared], help=about, description=about
+    ).add_argument
+    add("--focus", metavar="LABEL", help="the class of interest (default: the rarest)")
+    add("--groups", metavar="COLUMN", help="a column, such as a patient's, that no split divides")
+    add("--paper", action="store_true", help="use the method as published")
+    add("--device", choices=["auto", "cpu", "gpu"], default="auto")
+
+    about = "Rank every feature by minimum redundancy and maximum relevance."
+    add = commands.add_parser("rank", parents=[shared], help=about, description=about).add_argument
+    add("--task", choices=["auto", "regression", "classification"], default="auto")
+    add("--criterion", choices=["miq", "mid"], default="miq")
+    add("--use-missing", action="store_true", help="give missing values a bin of their own")
     return parser
 
 
-def _select(options: argparse.Namespace) -> Any:
+def _read(options: argparse.Namespace) -> tuple[Any, dict[str, Any], str | None]:
+    """The predictors, the columns named by --target, --weights and --groups, and a focus."""
     # These load pandas, which --help should not wait for.
+    from tfs_toolkit.tables.columns import without_codes
     from tfs_toolkit.tables.files import read_csv
     from tfs_toolkit.tables.table import positions
 
-    focus, target = options.focus, options.target
+    target, focus = options.target, None
     if Path(options.file).exists() and not Path(options.file).is_dir():
         if target is None:
-            raise ValueError("Name the column of class labels with --target.")
+            raise ValueError("Name the column to predict with --target.")
         frame = read_csv(options.file, target, options.encoding, options.decimal)
     elif options.file in tfs.datasets.NAMES:
         data = tfs.datasets.load(options.file)
         frame = data.X.join(data.y)
         if target in (None, data.y.name):
-            target, focus = data.y.name, focus or data.focus
+            target, focus = data.y.name, data.focus
     else:
         known = ", ".join(tfs.datasets.NAMES)
         raise ValueError(f"{options.file} is neither a file nor one of the datasets: {known}.")
 
-    groups = [] if options.groups is None else [options.groups]
-    for flag, names in {
-        "--target": [target],
-        "--groups": groups,
-        "--exclude": options.exclude,
-    }.items():
-        positions(list(frame), names, flag)
-    y = frame[target].mask(frame[target].map(str).isin(options.missing_value))
-    spellings = {str(label).casefold(): label for label in y.dropna().unique()}
-    if focus is not None and focus not in set(y.dropna()):
-        focus = spellings.get(focus.casefold(), focus)
+    roles = {"target": target, "weights": options.weights, "groups": vars(options).get("groups")}
+    roles = {role: name for role, name in roles.items() if name is not None}
+    for role, name in [*roles.items(), *(("exclude", name) for name in options.exclude)]:
+        positions(list(frame), [name], f"--{role}")
+    columns = {role: frame[name] for role, name in roles.items()}
+    columns["target"] = without_codes(columns["target"], options.missing_value)
+    return frame.drop(columns=[*roles.values(), *options.exclude]), columns, focus
 
+
+def _fit(options: argparse.Namespace) -> Any:
+    X, columns, focus = _read(options)
+    y, weights = columns["target"], columns.get("weights")
+    shared = {
+        "required": options.require,
+        "categorical": options.categorical,
+        "missing_values": options.missing_value,
+        "random_state": options.seed,
+    }
+    if options.command == "rank":
+        own = {name: vars(options)[name] for name in ("task", "criterion", "use_missing")}
+        count = options.max_features or max(X.shape[1], 1)
+        return tfs.MRMRSelector(count, **own, **shared).fit(X, y, weights)
+
+    if (focus := options.focus or focus) is not None:  # typed as text, whatever the labels are
+        spellings = {
+            str(label).removesuffix(".0").casefold(): label for label in y.dropna().unique()
+        }
+        focus = focus if focus in set(y.dropna()) else spellings.get(focus.casefold(), focus)
     make = tfs.TargetFocusedSelector.paper if options.paper else tfs.TargetFocusedSelector
-    selector = make(
-        focus,
-        required=options.require,
-        categorical=options.categorical,
-        missing_values=options.missing_value,
-        device=options.device,
-        progress=sys.stderr.isatty(),
-        random_state=options.seed,
-    )
+    selector = make(focus, device=options.device, progress=sys.stderr.isatty(), **shared)
     if options.max_features:
         selector.set_params(max_features=options.max_features)
-    X = frame.drop(columns=[target, *groups, *options.exclude])
-    return selector.fit(X, y, groups=frame[options.groups] if groups else None)
+    return selector.fit(X, y, weights, columns.get("groups"))
 
 
 def _print(selector: Any, style: str) -> None:
@@ -105,15 +125,9 @@ def _print(selector: Any, style: str) -> None:
     if style == "table":
         print(selector.summary())
     elif style == "json":
-        result = {
-            "focus": selector.focus_,
-            "focus_count": selector.focus_count_,
-            "selected": selector.selected_,
-            "stop_reason": selector.stop_reason_,
-            "device": selector.device_,
-            "notes": selector.notes_,
-            "path": json.loads(path.to_json(orient="records", double_precision=6)),
-        }
+        names = ("focus", "focus_count", "selected", "stop_reason", "device", "notes")
+        result = {n: getattr(selector, f"{n}_") for n in names if hasattr(selector, f"{n}_")}
+        result["path"] = json.loads(path.to_json(orient="records", double_precision=6))
         print(json.dumps(result, indent=2))
     else:
         # A leading apostrophe stops a spreadsheet from running a label as a formula.
@@ -127,7 +141,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        selector = _select(options)
+        selector = _fit(options)
         _print(selector, options.format)
         if options.chart:
             tfs.charts.save(selector.chart(), options.chart)

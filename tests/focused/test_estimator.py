@@ -18,6 +18,8 @@ from tests.helpers import select
 
 
 def declared_exceptions(estimator):
+    if isinstance(estimator, tfs.MRMRSelector):
+        return {"check_sample_weight_equivalence_on_dense_data": "weights are relative"}
     if getattr(estimator, "threshold", None) == "f1":
         return {"check_classifiers_train": "predict uses a threshold, not the argmax"}
     return {}
@@ -29,6 +31,7 @@ def declared_exceptions(estimator):
         tfs.TargetFocusedSelector(),
         tfs.TargetFocusedSelector(max_features=2, threshold="argmax"),
         tfs.VariationalClassifier(),
+        tfs.MRMRSelector(2),
     ],
     expected_failed_checks=declared_exceptions,
 )

@@ -17,7 +17,11 @@ from tfs_toolkit.tables.table import learn_table
 
 @pytest.fixture
 def mixed():
-    X, y = planted()
+    return mix(*planted())
+
+
+def mix(X, y):
+    """Make `a` gappy, `b` text and `c` boolean."""
     rng = np.random.default_rng(1)
     X["a"] = X["a"].mask(rng.random(len(X)) < 0.1)
     X["b"] = pd.qcut(X["b"], 3, labels=["low", "None", "high"]).astype(object)
@@ -339,7 +343,7 @@ def test_the_focus_defaults_to_the_rarest_class_and_is_named(data):
         (lambda y: np.random.default_rng(0).poisson(50, 500), {}, "continuous.*fsrmrmr"),
         (lambda y: y.to_numpy()[1:], {}, "X has 500 rows, but y has 499"),
         (lambda y: pd.get_dummies(y), {}, "one value a row"),
-        (lambda y: y, {"sample_weight": [-1] * 500}, "sample_weight must be"),
+        (lambda y: y, {"sample_weight": [-1] * 500}, "sample weight must be"),
         (lambda y: y, {"groups": [None] * 500}, "groups is missing in 500 rows"),
         (lambda y: y, {"categorical": ["z"]}, "categorical names 'z'"),
     ],

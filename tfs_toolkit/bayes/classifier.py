@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.bayes.estimator import BayesianEstimator, generator
+from tfs_toolkit.bayes.estimator import BayesianEstimator
 from tfs_toolkit.bayes.model import fit_model
+from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.quality import column_notes, unusable_columns
 
 
@@ -87,10 +88,10 @@ class VariationalClassifier(BayesianEstimator):
         table, target, method, runtime = self._start_fit(X, y, sample_weight)
         unusable = unusable_columns(table)
         self.notes_ = [*target.notes, *column_notes(table, unusable)]
-        table = table.take([j for j in range(self.n_features_in_) if j not in unusable])
+        used = table.take([j for j in range(len(table.labels)) if j not in unusable])
         rows, rng = np.arange(len(target.codes)), generator(self.random_state)
         with runtime.fitting():
-            model, _ = fit_model(table, rows, target.codes, target.weights, method, runtime, rng)
+            model, _ = fit_model(used, rows, target.codes, target.weights, method, runtime, rng)
 
         self._model, self.elbo_, self.elbo_trace_ = model, model.elbo, model.trace
         index = pd.MultiIndex.from_product(
@@ -98,6 +99,7 @@ class VariationalClassifier(BayesianEstimator):
         )
         mean, scale = model.posterior
         self.posterior_ = pd.DataFrame({"mean": mean.ravel(), "sd": scale.ravel()}, index=index)
+        self._remember(X, table.labels)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -4,9 +4,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.base import ClassifierMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,18 +12,13 @@ from tfs_toolkit.bayes.likelihoods import LIKELIHOODS
 from tfs_toolkit.bayes.model import FittedModel
 from tfs_toolkit.bayes.optimise import Method
 from tfs_toolkit.bayes.runtime import Runtime
-from tfs_toolkit.tables.table import Table, as_frame, is_frame, learn_table
+from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.estimator import TableEstimator
+from tfs_toolkit.tables.table import Table, as_frame, learn_table
 from tfs_toolkit.tables.target import Target, read_target
 
 
-def generator(random_state: Any) -> np.random.Generator:
-    """A source of randomness that never touches NumPy's global one."""
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1)
-    return np.random.default_rng(random_state)
-
-
-class BayesianEstimator(ClassifierMixin, BaseEstimator):
+class BayesianEstimator(ClassifierMixin, TableEstimator):
     """Reads tables, and answers from a `FittedModel`."""
 
     _parameter_constraints: ClassVar[dict] = {
@@ -39,21 +32,10 @@ class BayesianEstimator(ClassifierMixin, BaseEstimator):
     }
     _model: FittedModel
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
     def _start_fit(
         self, X: Any, y: Any, sample_weight: Any, groups: Any = None
     ) -> tuple[Table, Target, Method, Runtime]:
-        for name in ("_model", "feature_names_in_"):  # a failed fit must not leave half an old one
-            if hasattr(self, name):
-                delattr(self, name)
-        self._validate_params()
+        self._forget()
         runtime = Runtime.choose(self.device, self.xla)
         frame = as_frame(X)
         target = read_target(X, len(frame), y, sample_weight, groups)
@@ -61,26 +43,8 @@ class BayesianEstimator(ClassifierMixin, BaseEstimator):
         table = learn_table(frame, self.categorical, self.missing_values)
 
         self.classes_, self.device_ = target.classes, runtime.device
-        self.n_features_in_, self._labels, self._named = frame.shape[1], table.labels, is_frame(X)
-        if all(isinstance(label, str) for label in table.labels):
-            self.feature_names_in_ = np.array(table.labels, dtype=object)
         method = Method(self.likelihood, self.optimizer, self.adam_steps, self.learning_rate)
         return table, target, method, runtime
-
-    def _frame(self, X: Any) -> pd.DataFrame:
-        """New rows under the training labels: by name if both have names, else by position."""
-        check_is_fitted(self)
-        frame = as_frame(X)
-        if not len(frame):
-            raise ValueError("X has no rows.")
-        if self._named and is_frame(X):
-            return frame
-        if frame.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input. Without labels, columns go by position."
-            )
-        return frame.set_axis(pd.Index(self._labels, dtype=object, tupleize_cols=False), axis=1)
 
     def _columns(self, X: Any) -> np.ndarray:
         frame = self._frame(X)

@@ -1,6 +1,7 @@
 """From tidy frames to Altair charts."""
 
-from tfs_toolkit.charts.output import FORMATS, save, to_html_image
+from tfs_toolkit.charts.output import FORMATS, save, to_html
 from tfs_toolkit.charts.path import path_chart
+from tfs_toolkit.charts.ranking import score_chart
 
-__all__ = ["FORMATS", "path_chart", "save", "to_html_image"]
+__all__ = ["FORMATS", "path_chart", "save", "score_chart", "to_html"]

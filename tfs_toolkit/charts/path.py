@@ -1,12 +1,12 @@
 """The chart of a selection path."""
 
-import json
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-BLUE = "#0072B2"  # the colours are Okabe and Ito's, which colour-blind readers can tell apart
+from tfs_toolkit.charts.style import BLUE, heading, numbered_rows
+
 RATES = {
     "f1": ("F1", "#009E73"),
     "fn_rate": ("False-negative rate", "#D55E00"),
@@ -14,25 +14,16 @@ RATES = {
 }
 
 
-def _literal(text: str | list[str]) -> str:
-    """Users' text as a Vega expression with no "<", which could end the script of a saved page."""
-    return json.dumps(text).replace("<", r"\u003c")
-
-
 def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcatChart:
     """One row for each pick: the confidence so far with its band, and the error rates beside it.
 
     A path with no held-out figures shows its ELBO instead.
     """
-    data = path.drop(columns="feature").assign(
-        step=range(1, len(path) + 1),
+    data = path.assign(
         low=(path["confidence"] - path["confidence_sd"]).clip(0, 1),
         high=(path["confidence"] + path["confidence_sd"]).clip(0, 1),
     )
-    labels = [f"{step}. {feature}" for step, feature in enumerate(path["feature"], start=1)]
-    base = alt.Chart(data.reset_index(drop=True), width=260, height=alt.Step(26))
-    base = base.transform_calculate(pick=f"{_literal(labels)}[datum.step - 1]")
-    picks = alt.Y("pick:N", sort=alt.EncodingSortField("step", op="min"), title=None)
+    base, picks = numbered_rows(data)
     named = base.encode(y=picks.axis(labelLimit=400))
     share: dict[str, Any] = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(tickCount=5)}
 
@@ -66,6 +57,6 @@ def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcat
         )
         panels = [band + line("confidence", alt.X("confidence:Q", title=label, **share)), rates]
     return alt.hconcat(*panels).properties(
-        title=alt.Title(alt.ExprRef(_literal(title)), subtitle=subtitle, anchor="start"),
+        title=heading(title, subtitle),
         description=f"How the figures change as each of {len(path)} features is added.",
     )

@@ -1,10 +1,11 @@
-"""The paper's datasets, each with its target, focus class and credit."""
+"""Real datasets, each with its target, focus class and credit."""
 
 from dataclasses import dataclass
 from importlib import resources
 
 import pandas as pd
-from sklearn.datasets import load_breast_cancer
+
+from tfs_toolkit.lazy import import_late
 
 __all__ = ["NAMES", "Dataset", "load"]
 
@@ -16,8 +17,8 @@ class Dataset:
     Attributes
     ----------
     X : DataFrame of shape (rows, features)
-    y : Series of class labels
-    focus : the class that the paper studies
+    y : Series of class labels, or of measurements
+    focus : the class of interest, or None if y is a measurement
     costs : Series, the price of each column of X (1 where the source gives none)
     labels : Series, a readable description of each column of X
     credit : who made the data, and its licence
@@ -25,13 +26,15 @@ class Dataset:
 
     X: pd.DataFrame
     y: pd.Series
-    focus: str
+    focus: str | None
     costs: pd.Series
     labels: pd.Series
     credit: str
 
     def __repr__(self) -> str:
         rows, features = self.X.shape
+        if self.focus is None:
+            return f"{rows:,} rows, {features} features. Target: {self.y.name}.\n{self.credit}"
         return (
             f"{rows:,} rows, {features} features, {self.y.nunique()} classes. "
             f"Focus: {self.focus} ({(self.y == self.focus).sum():,} rows).\n{self.credit}"
@@ -39,7 +42,7 @@ class Dataset:
 
 
 def _breast_cancer() -> Dataset:
-    source = load_breast_cancer(as_frame=True)
+    source = import_late("sklearn.datasets").load_breast_cancer(as_frame=True)
     X = source.data
     return Dataset(
         X=X,
@@ -53,10 +56,15 @@ def _breast_cancer() -> Dataset:
     )
 
 
-def _satlog() -> Dataset:
-    with (resources.files(__name__) / "satlog.csv.gz").open("rb") as file:
+def _embedded(name: str) -> tuple[pd.DataFrame, pd.Series]:
+    """X and y, which is the file's last column."""
+    with (resources.files(__name__) / f"{name}.csv.gz").open("rb") as file:
         X = pd.read_csv(file, compression="gzip")
-    y = X.pop("soil")
+    return X, X.pop(X.columns[-1])
+
+
+def _satlog() -> Dataset:
+    X, y = _embedded("satlog")
     labels = X.columns.str.replace("_band", " pixel, spectral band ").str.replace("_", " ")
     return Dataset(
         X=X,
@@ -70,7 +78,49 @@ def _satlog() -> Dataset:
     )
 
 
-_LOADERS = {"breast_cancer": _breast_cancer, "satlog": _satlog}
+def _cars() -> Dataset:
+    X, y = _embedded("cars")
+    labels = [
+        "Seconds from 0 to 60 mph",
+        "Number of cylinders",
+        "Engine displacement (cubic inches)",
+        "Engine power (horsepower)",
+        "Model year",
+        "Weight (pounds)",
+        "Region of manufacture",
+    ]
+    return Dataset(
+        X=X,
+        y=y,
+        focus=None,
+        costs=pd.Series(1.0, index=X.columns),
+        labels=pd.Series(labels, index=X.columns),
+        credit="Cars, by Ernesto Ramos and David Donoho (1982), from StatLib. Taken from the "
+        "package vega-datasets, with the 30 cars of 1981 restored to their year. The target is "
+        "miles per gallon.",
+    )
+
+
+def _ionosphere() -> Dataset:
+    X, y = _embedded("ionosphere")
+    labels = [f"Pulse number {j // 2 + 1}, value {j % 2 + 1} of 2" for j in range(X.shape[1])]
+    return Dataset(
+        X=X,
+        y=y,
+        focus="bad",
+        costs=pd.Series(1.0, index=X.columns),
+        labels=pd.Series(labels, index=X.columns),
+        credit="Ionosphere, by V. Sigillito, S. Wing, L. Hutton and K. Baker (1989). UCI Machine "
+        "Learning Repository, CC BY 4.0, from the R package mlbench.",
+    )
+
+
+_LOADERS = {
+    "breast_cancer": _breast_cancer,
+    "satlog": _satlog,
+    "cars": _cars,
+    "ionosphere": _ionosphere,
+}
 NAMES = tuple(_LOADERS)
 
 

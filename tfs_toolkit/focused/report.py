@@ -1,6 +1,5 @@
 """A finished selection, as tables and in words."""
 
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ from tfs_toolkit.focused.heldout import FIGURES
 from tfs_toolkit.focused.path import Limits, Path
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.search import Contest
-from tfs_toolkit.tables.messages import listing, show
-from tfs_toolkit.tables.quality import IDENTIFIER, separation
+from tfs_toolkit.tables.messages import show
+from tfs_toolkit.tables.quality import leak_notes, separation
 
 STOP_REASONS = {
     "max_features": "max_features was reached",
@@ -49,8 +48,6 @@ class Report:
         self.candidates_ = pd.DataFrame(rows, columns=["step", *Contest._fields])
         self.scores_ = np.zeros(len(labels))
         self.scores_[path.picked] = [contest.gain[0] for contest in path.contests[: len(steps)]]
-        self.ranking_ = np.where(problem.usable, len(steps) + 1, len(steps) + 2)
-        self.ranking_[path.picked] = steps
 
     def _sentences(self) -> list[str]:
         if self._n_splits > 1:
@@ -84,17 +81,10 @@ class Report:
         check_is_fitted(self)
         return path_chart(self.path_, title=f"Features for {self.focus_}")
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        if not hasattr(self, "_model"):
-            return super()._repr_mimebundle_(**options)  # type: ignore[misc]
-        from tfs_toolkit.charts import to_html_image
+    def _html(self) -> str:
+        from tfs_toolkit.charts import to_html
 
-        parts = [f"<p>{escape(sentence)}</p>" for sentence in self._sentences()]
-        if self.selected_:
-            parts += [self._table().to_html(index=False), to_html_image(self.chart())]
-        # The classes stop MathJax from reading a label's dollar signs as maths.
-        html = f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-        return {"text/plain": self.summary(), "text/html": html}
+        return to_html(self._sentences(), self._table(), self.chart())
 
 
 def result_notes(
@@ -106,24 +96,11 @@ def result_notes(
         [side[:: len(side) // 2000 + 1] for side in map(np.flatnonzero, (is_focus, ~is_focus))]
     )
 
-    def reveals(j: int, bar: float) -> bool:
+    def reveals(j: int) -> float:
         unordered = table.columns[j].kind == "category"
-        return separation(table.values[j][rows], is_focus[rows], unordered) >= bar
+        return separation(table.values[j][rows], is_focus[rows], unordered)
 
-    notes = []
-    if leaks := [table.labels[j] for j in path.picked if reveals(j, 0.97)]:
-        notes.append(
-            f"Likely leak: {listing(leaks)} alone gives the focus class away. Check that it would "
-            "be known before the outcome is."
-        )
-    numbered = [
-        j for j in unusable if unusable[j] == IDENTIFIER and table.columns[j].kind == "number"
-    ]
-    if leaks := [table.labels[j] for j in numbered if reveals(j, 0.8)]:
-        notes.append(
-            f"Likely leak: {listing(leaks)} looks like a row number, yet follows the outcome, so "
-            "the rows are probably sorted by it. If it is a measurement, name it in required."
-        )
+    notes = leak_notes(table, path.picked, unusable, reveals)
     if not path.picked:
         notes.append("Nothing was picked, so predictions ignore X.")
     if limits.has_thresholds and path.stop_reason != "thresholds":

@@ -6,7 +6,7 @@ import numpy as np
 
 from tfs_toolkit.focused.ranking import Diversity, one_of_each, preference
 from tfs_toolkit.focused.trainer import Model, Trainer
-from tfs_toolkit.tables.quality import find_copies
+from tfs_toolkit.tables.copies import find_copies
 
 
 class Contest(NamedTuple):

@@ -5,12 +5,9 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils._set_output import _get_output_config
-from sklearn.utils.validation import check_is_fitted
 
-from tfs_toolkit.bayes.estimator import BayesianEstimator, generator
+from tfs_toolkit.bayes.estimator import BayesianEstimator
 from tfs_toolkit.bayes.model import PREDICTIVE_DRAWS, fit_model
 from tfs_toolkit.focused import report
 from tfs_toolkit.focused.costs import read_prices
@@ -18,16 +15,17 @@ from tfs_toolkit.focused.decision import decision_threshold
 from tfs_toolkit.focused.path import Limits, walk
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import Outcome, held_out_splits, training_sample
-from tfs_toolkit.tables.messages import show
-from tfs_toolkit.tables.quality import column_notes, unusable_columns
-from tfs_toolkit.tables.table import as_list, named_columns, positions
+from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.estimator import TableSelector
+from tfs_toolkit.tables.quality import check_required, column_notes, unusable_columns
+from tfs_toolkit.tables.table import as_list, positions
 from tfs_toolkit.tables.target import find_focus
 
 FEWEST_FOCUS_ROWS = 3
 _COUNT, _SHARE = Interval(Integral, 1, None, closed="left"), Interval(Real, 0, 1, closed="both")
 
 
-class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
+class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     """Pick, one at a time, the features that tell most about one class.
 
     Parameters
@@ -221,10 +219,11 @@ class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
         outcome = Outcome.of(target, focus)
         required = positions(table.labels, as_list(self.required), "required")
         unusable = unusable_columns(table, target.groups, trusted=required)
+        check_required(table, required, unusable, self.max_features)
         problem = Problem(
             table=table,
             outcome=outcome,
-            usable=~np.isin(np.arange(self.n_features_in_), list(unusable)),
+            usable=~np.isin(np.arange(len(table.labels)), list(unusable)),
             required=required,
             prices=read_prices(table.labels, self.costs, self.panels),
             budget=np.inf if self.budget is None else self.budget,
@@ -233,13 +232,13 @@ class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
             balance=self.balance,
             criterion=self.criterion,
             score_weights=tuple(self.score_weights),
-            shortlist=self.n_features_in_ if isinstance(self.shortlist, str) else self.shortlist,
+            shortlist=len(table.labels) if isinstance(self.shortlist, str) else self.shortlist,
             n_draws=self.n_draws,
             threshold=self.threshold,
         )
         count = None if isinstance(self.max_features, str) else self.max_features
         limits = Limits(count, self.min_confidence, self.max_fp_rate, self.max_fn_rate)
-        self._check_settings(problem, limits, unusable)
+        self._check_settings(problem, limits)
 
         rng = generator(self.random_state)
         splits = held_out_splits(self.cv, outcome, target.kept, rng)
@@ -272,24 +271,17 @@ class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
             *report.result_notes(problem, path, limits, unusable),
         ]
         self._model = model
+        self._rank_columns(len(table.labels), list(unusable))
+        self._remember(X, table.labels)
         return self
 
-    def _check_settings(self, problem: Problem, limits: Limits, unusable: dict[int, str]) -> None:
+    def _check_settings(self, problem: Problem, limits: Limits) -> None:
         weights, required = problem.score_weights, problem.required
         numbers = all(isinstance(weight, Real) and 0 <= weight < np.inf for weight in weights)
         if len(weights) != 3 or not numbers or not any(weights):
             raise ValueError("score_weights must be three numbers, zero or more, and not all zero.")
         if limits.has_thresholds and self.cv is None:
             raise ValueError("Thresholds are checked on held-out rows, so cv cannot be None.")
-        for j in set(required) & set(unusable):
-            raise ValueError(
-                f"The required column {show(self._labels[j])} is set aside as {unusable[j]}. "
-                "Remove it from required."
-            )
-        if limits.max_features is not None and len(required) > limits.max_features:
-            raise ValueError(
-                f"{len(required)} columns are required, but max_features is {limits.max_features}."
-            )
         if not problem.affords(cost := problem.prices.total(required)):
             raise ValueError(
                 f"The required columns cost {cost:g}, over the budget of {self.budget:g}."
@@ -312,21 +304,3 @@ class TargetFocusedSelector(report.Report, SelectorMixin, BayesianEstimator):
             raise ValueError(f"level must be between 0 and 1, such as 0.95, but is {level}.")
         columns = self._columns(X)
         return self._model.interval(columns, self._focus, level)
-
-    def transform(self, X: Any) -> Any:
-        """The selected columns as they are, not encoded, and in their order at `fit`."""
-        frame = self._frame(X)
-        chosen = named_columns(frame, [self._labels[j] for j in sorted(self._picked)])
-        as_array = _get_output_config("transform", self)["dense"] == "default"
-        return chosen.to_numpy(copy=True) if as_array else chosen.copy()
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of the columns that `transform` returns."""
-        check_is_fitted(self)
-        if input_features is None and self._named:
-            return np.array([str(self._labels[j]) for j in sorted(self._picked)], dtype=object)
-        return super().get_feature_names_out(input_features)
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self)
-        return np.isin(np.arange(self.n_features_in_), self._picked)

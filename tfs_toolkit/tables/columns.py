@@ -43,7 +43,7 @@ class Column:
 
     def read(self, cells: pd.Series) -> np.ndarray:
         """The cells as floats. A level that is not in `levels` counts as missing."""
-        cells = _without(cells, self.missing_values)
+        cells = without_codes(cells, self.missing_values)
         if self.kind in ("category", "ordinal"):
             codes, spellings = _spellings(cells)
             exact = {level: code for code, level in enumerate(self.levels)}
@@ -58,7 +58,7 @@ class Column:
 def describe(cells: pd.Series, categorical: bool, missing_values: Sequence[Any]) -> Column:
     """Decide what kind of column this is."""
     label, codes = cells.name, tuple(missing_values)
-    cells = _without(cells, codes)
+    cells = without_codes(cells, codes)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         if cells.cat.ordered and not categorical:
             return Column(label, "ordinal", tuple(map(_spell, cells.cat.categories)), codes)
@@ -111,7 +111,7 @@ def _counts(cells: pd.Series) -> pd.Series:
     return counts.sort_values(ascending=False, kind="stable")
 
 
-def _without(cells: pd.Series, codes: Sequence[Any]) -> pd.Series:
+def without_codes(cells: pd.Series, codes: Sequence[Any]) -> pd.Series:
     """Blank out the user's codes for "missing", whether they are stored as numbers or text."""
     if not codes:
         return cells

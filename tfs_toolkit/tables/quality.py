@@ -1,12 +1,11 @@
 """Columns that cannot help, and columns that deserve a second look."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
-from tfs_toolkit.tables.encoding import Encoding
+from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.messages import listing, show
 from tfs_toolkit.tables.table import MAX_LEVELS, Table
 
@@ -22,6 +21,7 @@ def unusable_columns(
     # Only whole numbers with room for a different value in each row can number the rows.
     rows, span = table.values.shape[1], table.high - table.low
     suspect = (table.low % 1 == 0) & (span % 1 == 0) & (span >= min(rows / 2, 20))
+    numbering = []
     for j, column in enumerate(table.columns):
         if j in reasons:
             continue
@@ -29,16 +29,40 @@ def unusable_columns(
             filled, levels = np.count_nonzero(table.values[j] >= 0), len(column.levels)
             if levels > max(filled / 2, 10) or _names_the_groups(table.values[j], groups):
                 reasons[j] = IDENTIFIER
-            elif levels > MAX_LEVELS:
-                raise ValueError(
-                    f"Column {show(column.label)} has {levels:,} levels, and the limit is "
-                    f"{MAX_LEVELS:,}. Group its levels, or leave it out."
-                )
+            else:
+                check_levels(column)
         elif column.kind == "number" and suspect[j] and j not in trusted:
             values = table.values[j]
-            if _numbers_the_rows(values, span[j]) or _names_the_groups(values, groups):
+            if _names_the_groups(values, groups):
                 reasons[j] = IDENTIFIER
+            elif _numbers_the_rows(values, span[j]):
+                numbering.append(j)
+    if len(numbering) > 2:  # so many are ranks, unless they run in the rows' order
+        numbering = [j for j in numbering if not (np.diff(table.values[j]) < 0).any()]
+    reasons |= dict.fromkeys(numbering, IDENTIFIER)
     return reasons
+
+
+def check_levels(column: Column) -> None:
+    if len(column.levels) > MAX_LEVELS:
+        raise ValueError(
+            f"Column {show(column.label)} has {len(column.levels):,} levels, and the limit is "
+            f"{MAX_LEVELS:,}. Group its levels, or leave it out."
+        )
+
+
+def check_required(
+    table: Table, required: list[int], unusable: dict[int, str], max_features: int | str
+) -> None:
+    for j in set(required) & set(unusable):
+        raise ValueError(
+            f"The required column {show(table.labels[j])} is set aside as {unusable[j]}. "
+            "Remove it from required."
+        )
+    if not isinstance(max_features, str) and len(required) > max_features:
+        raise ValueError(
+            f"{len(required)} columns are required, but max_features is {max_features}."
+        )
 
 
 def _numbers_the_rows(values: np.ndarray, span: float) -> bool:
@@ -71,6 +95,27 @@ def separation(values: np.ndarray, is_focus: np.ndarray, unordered: bool = False
     inside = (running - np.minimum.accumulate(running)).max() + max(missing, 0)
     outside = (np.maximum.accumulate(running) - running).max() + max(-missing, 0)
     return float(max(inside, outside))
+
+
+def leak_notes(
+    table: Table, picked: list[int], unusable: dict[int, str], reveals: Callable[[int], float]
+) -> list[str]:
+    """Picks and row numbers that give the outcome away. `reveals` scores a column from 0 to 1."""
+    notes = []
+    if leaks := [table.labels[j] for j in picked if reveals(j) >= 0.97]:
+        notes.append(
+            f"Likely leak: {listing(leaks)} alone gives the outcome away. Check that it would be "
+            "known before the outcome is."
+        )
+    numbered = [j for j in unusable if unusable[j] == IDENTIFIER]
+    numbered = [j for j in numbered if table.columns[j].kind == "number" and reveals(j) >= 0.8]
+    if numbered:
+        notes.append(
+            f"Likely leak: {listing(table.labels[j] for j in numbered)} looks like a row number, "
+            "yet follows the outcome, so the rows are probably sorted by it. If it is a "
+            "measurement, name it in required."
+        )
+    return notes
 
 
 def column_notes(table: Table, unusable: dict[int, str]) -> list[str]:
@@ -115,20 +160,3 @@ def _strays(table: Table) -> dict[tuple[float, bool], list]:
             if gap_j >= (1 if piled else 20) * spread_j > 0:
                 strays.setdefault((extreme[j], piled), []).append(table.labels[j])
     return strays
-
-
-def find_copies(encoding: Encoding, encoded: np.ndarray) -> np.ndarray:
-    """For each feature, the first one that it copies up to scale, sign or renamed levels.
-
-    Comparing all pairs would take too long. Instead, each feature's fingerprint is the length of
-    a few fixed random directions when projected on its columns. Copies share a fingerprint.
-    """
-    directions = np.random.default_rng(0).standard_normal((encoded.shape[1], 16), np.float32)
-    lengths = np.maximum(np.einsum("cn,cn->c", encoded, encoded), 1e-30)
-    squares = (encoded @ directions) ** 2 / lengths[:, None]  # (encoded, directions)
-    prints = np.sqrt(np.column_stack([encoding.per_feature(square) for square in squares.T]))
-    live = np.flatnonzero(prints.any(axis=1))
-    pairs = live[KDTree(prints[live]).query_pairs(0.02, output_type="ndarray")]
-    original = np.arange(len(prints))
-    np.minimum.at(original, pairs[:, 1], pairs[:, 0])
-    return original

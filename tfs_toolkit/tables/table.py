@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
-from sklearn.utils import check_array
 
+from tfs_toolkit.lazy import import_late
 from tfs_toolkit.tables.columns import Column, describe
 from tfs_toolkit.tables.messages import listing, nearest, show
 
@@ -53,6 +53,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not is_frame(X):
         if isinstance(X, np.ma.MaskedArray):
             return pd.DataFrame(X)
+        check_array = import_late("sklearn.utils").check_array  # frames are spared its second
         listed = isinstance(X, list | tuple)  # NumPy would turn mixed rows wholly into text
         array = check_array(X, dtype=object if listed else None, ensure_all_finite=False)
         frame = pd.DataFrame(array, copy=False)

@@ -1,12 +1,12 @@
 """What comes with each row: its class, its weight and its group."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import column_or_1d
 
+from tfs_toolkit.lazy import import_late
 from tfs_toolkit.tables.messages import listing, nearest, show
 
 MAX_CLASSES = 100
@@ -29,27 +29,49 @@ class Target:
         return np.bincount(self.codes, self.weights)
 
 
-def read_target(X: Any, n_rows: int, y: Any, sample_weight: Any, groups: Any = None) -> Target:
-    """Check the per-row arguments of `fit` against X and against each other."""
+class Labelled(NamedTuple):
+    """The rows that have a target and a positive weight."""
+
+    y: pd.Series
+    weights: np.ndarray
+    kept: np.ndarray  # (rows given,) bool
+    notes: list[str]
+
+
+def labelled_rows(X: Any, n_rows: int, y: Any, sample_weight: Any) -> Labelled:
+    """Check a target and weights against X and against each other."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    _check_indexes(X=X, y=y, sample_weight=sample_weight, groups=groups)
-    labels = _vector(y, n_rows, "y")
-    weights = np.ones(n_rows) if sample_weight is None else _weights(sample_weight, n_rows)
-    blank = [label for label in labels.unique() if isinstance(label, str) and not label.strip()]
-    labelled = (labels.notna() & ~labels.isin(blank)).to_numpy()
-    kept = labelled & (weights > 0)
-
-    codes, distinct = pd.factorize(labels[kept], sort=True)
-    classes = pd.Series(list(distinct)).to_numpy()
-    _check_classes(classes, codes)
-
-    notes = []
+    check_indexes(X=X, y=y, sample_weight=sample_weight)
+    y = as_vector(y, n_rows, "y")
+    weights = read_weights(sample_weight, n_rows)
+    labelled = y.notna().to_numpy()
+    if y.dtype.kind == "O":
+        blank = [label for label in y.unique() if isinstance(label, str) and not label.strip()]
+        labelled = labelled & ~y.isin(blank).to_numpy()
+    kept, notes = labelled & (weights > 0), []
     if not labelled.all():
         notes.append(f"Rows left out because they have no target: {(~labelled).sum():,}.")
+    return Labelled(y[kept], weights[kept], kept, notes)
+
+
+def read_classes(y: pd.Series) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The sorted labels, each row's position among them, and any notes."""
+    codes, distinct = pd.factorize(y, sort=True)
+    classes = pd.Series(list(distinct)).to_numpy()
+    _check_classes(classes, codes)
+    notes = []
     if len({str(label).strip().casefold() for label in classes}) < len(classes):
         notes.append(f"Some classes differ only in case or spaces: {listing(classes, 12)}.")
-    weights = weights[kept]
+    return classes, codes, notes
+
+
+def read_target(X: Any, n_rows: int, y: Any, sample_weight: Any, groups: Any = None) -> Target:
+    """Check the per-row arguments of a classifier's `fit`."""
+    check_indexes(X=X, y=y, groups=groups)
+    y, weights, kept, notes = labelled_rows(X, n_rows, y, sample_weight)
+    classes, codes, more = read_classes(y)
+    notes += more
     if weights.min() != 1 or (weights % 1).any():
         # Not counts, so their scale means nothing. Taken at face value, survey weights in the
         # thousands would turn noise into overwhelming evidence.
@@ -57,7 +79,7 @@ def read_target(X: Any, n_rows: int, y: Any, sample_weight: Any, groups: Any = N
         weights *= weights.sum() / (weights**2).sum()  # they now sum to Kish's effective size
         notes.append(f"The weights are read as relative: worth {weights.sum():,.0f} equal rows.")
     if groups is not None:
-        groups = pd.factorize(_vector(groups, n_rows, "groups")[kept])[0]
+        groups = pd.factorize(as_vector(groups, n_rows, "groups")[kept])[0]
         if (groups < 0).any():
             raise ValueError(f"groups is missing in {(groups < 0).sum():,} rows. Give each one.")
     return Target(classes, codes, weights, groups, kept, notes)
@@ -85,7 +107,7 @@ def find_focus(target: Target, focus: Any, fewest_rows: int) -> int:
     return code
 
 
-def _check_indexes(**arguments: Any) -> None:
+def check_indexes(**arguments: Any) -> None:
     indexed = [(n, a) for n, a in arguments.items() if isinstance(a, pd.Series | pd.DataFrame)]
     for name, argument in indexed[1:]:
         first_name, first = indexed[0]
@@ -97,24 +119,28 @@ def _check_indexes(**arguments: Any) -> None:
             )
 
 
-def _vector(values: Any, n_rows: int, name: str) -> pd.Series:
+def as_vector(values: Any, n_rows: int, name: str) -> pd.Series:
     if not isinstance(values, pd.Series):
         array = np.asarray(values, dtype=object if isinstance(values, list) else None)
         if array.ndim == 0 or array.shape[1:] not in [(), (1,)]:
             raise ValueError(f"{name} must hold one value a row, but has shape {array.shape}.")
-        values = pd.Series(column_or_1d(array, warn=True) if array.ndim > 1 else array)
+        if array.ndim > 1:
+            array = import_late("sklearn.utils").column_or_1d(array, warn=True)
+        values = pd.Series(array)
     if len(values) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but {name} has {len(values):,}.")
     return values
 
 
-def _weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    cells = pd.to_numeric(_vector(sample_weight, n_rows, "sample_weight"), errors="coerce")
+def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    cells = pd.to_numeric(as_vector(sample_weight, n_rows, "sample_weight"), errors="coerce")
     weights = cells.to_numpy(dtype=float, na_value=np.nan)
     if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError("sample_weight must be a finite number, zero or more, in every row.")
+        raise ValueError("Each sample weight must be a finite number, zero or more.")
     if not weights.any():
-        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+        raise ValueError("Every sample weight is zero, so there are no rows to fit.")
     return weights
 
 

@@ -1,0 +1,12 @@
+"""Mutual information, and the minimum-redundancy maximum-relevance (MRMR) ranking built on it.
+
+    binning.py      columns -> small whole numbers
+    independence.py the test that decides whether a cell is split
+    partition.py    the adaptive estimate for one pair (Darbellay and Vajda, 1999)
+    ranking.py      the greedy ranking (Ding and Peng, 2005), and its scores
+    core.py         from a user's table to a ranking
+    functions.py, selector.py, mutual.py    the public faces
+
+The inner loops are compiled by Numba, and cached on disk. Numba notices an edit only to the file
+that holds a function, not to those it calls: after editing one, delete `__pycache__` here.
+"""

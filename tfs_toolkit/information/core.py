@@ -1,0 +1,186 @@
+"""From a user's table and target to a ranking. Every public face goes through `rank_table`."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain, islice
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_toolkit.information.binning import Binned, Weights, bin_table
+from tfs_toolkit.information.mirrors import mirrored_pairs
+from tfs_toolkit.information.partition import Estimator, against
+from tfs_toolkit.information.ranking import Pick, rank, until_clear_drop
+from tfs_toolkit.information.result import Ranking
+from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.columns import Column
+from tfs_toolkit.tables.messages import listing
+from tfs_toolkit.tables.quality import check_required, column_notes, leak_notes, unusable_columns
+from tfs_toolkit.tables.table import Table, as_frame, as_list, learn_table, positions
+from tfs_toolkit.tables.target import labelled_rows, read_classes
+
+_GIVEAWAY = 2.3  # nats, as from a correlation of 0.995
+
+
+@dataclass(frozen=True)
+class Options:
+    """`fsrmrmr` and `MRMRSelector` document each of these."""
+
+    task: str
+    categorical: Any
+    missing_values: Any
+    use_missing: bool
+    criterion: str
+    lookahead: bool
+    noise_gate: bool
+    random_state: Any
+    prior: Any = "empirical"
+    max_features: int | str | None = None  # None ranks every column
+    required: Any = None
+    verbose: int = 0
+
+
+def rank_table(X: Any, y: Any, weights: Any, options: Options) -> Ranking:
+    if options.criterion not in ("miq", "mid"):
+        raise ValueError(f'criterion must be "miq" or "mid", not {options.criterion!r}.')
+    start = time.perf_counter()
+    frame = as_frame(X)
+    y, weights, kept, notes = labelled_rows(X, len(frame), y, weights)
+    response, prior_weights = _read_response(y, weights, options, notes)
+    table = learn_table(
+        frame if kept.all() else frame[kept], options.categorical, options.missing_values
+    )
+    required = positions(table.labels, as_list(options.required), "required")
+    unusable = unusable_columns(table, trusted=required)
+    check_required(table, required, unusable, options.max_features or "auto")
+
+    p = len(table.labels)  # the response is variable p
+    sides = bin_table(table, options.use_missing), bin_table(response, False)
+    data = Binned(*map(np.concatenate, zip(*sides, strict=True)))
+    estimator = Estimator(data, Weights.of(prior_weights), bool(options.lookahead))
+    usable = np.setdiff1d(np.arange(p), list(unusable))
+    test_weights = None if prior_weights is weights else Weights.of(weights)
+    relevance, relevant = _relevance(estimator, usable, test_weights, options.noise_gate)
+    for copy, original in mirrored_pairs(table, relevant[data.ordered[relevant] > 0]):
+        for part in (*data, relevance):  # the two now tie, and the earlier column wins
+            part[copy] = part[original]
+    middle = time.perf_counter()
+
+    picks = rank(estimator, relevance, relevant, required, options.criterion == "miq")
+    if options.max_features == "auto":
+        ranked = list(until_clear_drop(picks, len(required)))
+    else:
+        # Step 6. The others follow by raw relevance, with the true zeros in random order.
+        shuffled = generator(options.random_state).permutation(usable)
+        shuffled = shuffled[~np.isin(shuffled, [*relevant, *required])]
+        rest = shuffled[np.argsort(-relevance[shuffled], kind="stable")].tolist()
+        rest += sorted(unusable) if options.max_features is None else []
+        zeros = (Pick(j, relevance[j], np.nan, np.nan, 0) for j in rest)
+        ranked = list(islice(chain(picks, zeros), int(options.max_features or p)))
+
+    if options.verbose >= 2:
+        for j, label in enumerate(table.labels):
+            kind = "ordered bins" if data.ordered[j] else "levels"
+            detail = unusable.get(j) or f"{data.bins[j]} {kind}, relevance {relevance[j]:.4f} nats"
+            print(f"{label}: {detail}{'' if j in relevant else ', scores zero'}")
+    if options.verbose:
+        print(f"Binning and relevance took {middle - start:.3f} s.")
+        print(f"Redundancy and ranking took {time.perf_counter() - middle:.3f} s.")
+
+    scored = [pick.feature for pick in ranked if pick.score > 0]
+    notes += column_notes(table, unusable) + _leaks(table, estimator, relevance, scored, unusable)
+    if not len(relevant):
+        notes.append("No column shows a dependence on the target.")
+    elif options.max_features and len(scored) < len(ranked):
+        notes.append(f"Only {len(scored)} of the picks show a dependence. The others score zero.")
+    return Ranking.of(table.labels, ranked, relevance, list(unusable), options.criterion, notes)
+
+
+def _relevance(
+    estimator: Estimator, usable: np.ndarray, test_weights: Weights | None, noise_gate: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every column's information about the response, and the columns that may compete."""
+    response = len(estimator.data.bins) - 1
+    relevance = np.zeros(response)
+    relevance[usable], z = against(estimator, usable, response)
+    if test_weights is not None:  # class priors cannot make a dependence, but would blur its test
+        _, z = against(estimator._replace(weights=test_weights), usable, response)
+    # Among many useless columns some pass a 5% test, and having no redundancy, would rank next.
+    bar = -NormalDist().inv_cdf(0.05 / max(len(usable), 1)) if noise_gate else -np.inf
+    return relevance, usable[(z > bar) & (relevance[usable] > 0)]
+
+
+def _leaks(
+    table: Table,
+    estimator: Estimator,
+    relevance: np.ndarray,
+    picked: list[int],
+    unusable: dict[int, str],
+) -> list[str]:
+    response = len(relevance)
+
+    def information(j: int) -> float:
+        return against(estimator, np.array([j]), response)[0, 0]
+
+    # An adaptive partition blurs a sharp boundary, so nine tenths of the whole is all of it.
+    most = _GIVEAWAY if estimator.data.ordered[response] else np.inf
+    whole = 0.9 * min(information(response), most) or np.inf
+    return leak_notes(
+        table,
+        picked,
+        unusable,
+        lambda j: (information(j) if j in unusable else relevance[j]) / whole,
+    )
+
+
+def guess_task(y: pd.Series) -> str:
+    """Labels, and whole numbers with at most 20 values, are classes."""
+    if isinstance(y.dtype, pd.CategoricalDtype):
+        return "classification"
+    table = learn_table(y.to_frame("y"))
+    values = table.values[0]
+    few = not (values % 1 > 0).any() and len(np.unique(values)) <= 20
+    return "classification" if table.columns[0].kind == "category" or few else "regression"
+
+
+def _read_response(
+    y: pd.Series, weights: np.ndarray, options: Options, notes: list[str]
+) -> tuple[Table, np.ndarray]:
+    """The response as a table of one column, and the weights after any class prior."""
+    if not len(y):
+        raise ValueError("y has no values.")
+    empirical = isinstance(options.prior, str) and options.prior == "empirical"
+    if (guess_task(y) if options.task == "auto" else options.task) == "regression":
+        if not empirical:
+            raise ValueError('A prior needs classes. Leave it out, or set task="classification".')
+        table = learn_table(y.to_frame("y"))
+        if table.columns[0].kind == "category":
+            raise ValueError(f"y holds labels, such as {listing(y.unique(), 3)}. Use fscmrmr.")
+        if table.low[0] == table.high[0]:
+            raise ValueError("y has one value only, so nothing can tell about it.")
+        return table, weights
+
+    classes, codes, more = read_classes(y)
+    notes += more
+    table = Table([Column("y", "category", tuple(map(str, classes)))], codes[None].astype(float))
+    if empirical:
+        return table, weights
+    shares = _prior(options.prior, classes.tolist())
+    return table, weights * (shares / np.bincount(codes, weights))[codes]
+
+
+def _prior(prior: Any, classes: list) -> np.ndarray:
+    if isinstance(prior, str):
+        prior = [1] * len(classes) if prior == "uniform" else None
+    elif isinstance(prior, Mapping | pd.Series):
+        prior = [prior[label] for label in classes] if set(dict(prior)) == set(classes) else None
+    shares = pd.to_numeric(pd.Series(as_list(prior)), errors="coerce").to_numpy(float)
+    if len(shares) != len(classes) or not (np.isfinite(shares) & (shares > 0)).all():
+        raise ValueError(
+            'prior must be "empirical", "uniform", or a positive number for each class, by label '
+            f"or in this order: {listing(classes, 30)}."
+        )
+    return shares

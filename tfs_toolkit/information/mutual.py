@@ -1,0 +1,109 @@
+"""Mutual information on its own: for a pair, for all pairs, and the partition behind it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_toolkit.information.binning import Weights, bin_table
+from tfs_toolkit.information.partition import Estimator, against, estimate
+from tfs_toolkit.tables.quality import check_levels
+from tfs_toolkit.tables.table import Table, as_frame, learn_table
+from tfs_toolkit.tables.target import as_vector, check_indexes, read_weights
+
+MAX_MATRIX = 10_000
+
+
+def mutual_information(
+    x: Any,
+    y: Any,
+    *,
+    categorical: Any = None,
+    weights: Any = None,
+    use_missing: bool = False,
+    lookahead: bool = True,
+) -> float:
+    """I(x; y) in nats, by adaptive partitioning. It is exactly 0 where no dependence is found.
+
+    Text, booleans and unordered categories are categorical. `categorical` may name "x", "y" or
+    both, where numbers stand for categories. The other options are those of `fsrmrmr`.
+
+    >>> round(mutual_information(list("abab"), list("uvuv")), 3)  # log 2
+    0.693
+    """
+    _, estimator = _prepare(_pair(x, y, weights), categorical, weights, use_missing, lookahead)
+    return float(against(estimator, np.array([0]), 1)[0, 0])
+
+
+def mutual_information_matrix(
+    X: Any,
+    *,
+    categorical: Any = None,
+    weights: Any = None,
+    use_missing: bool = False,
+    lookahead: bool = True,
+) -> pd.DataFrame:
+    """`mutual_information` for every pair of columns, as a symmetric frame."""
+    check_indexes(X=X, weights=weights)
+    frame = as_frame(X)
+    if (p := frame.shape[1]) > MAX_MATRIX:
+        raise ValueError(f"X has {p:,} columns, and the limit for all pairs is {MAX_MATRIX:,}.")
+    _, estimator = _prepare(frame, categorical, weights, use_missing, lookahead)
+    matrix = np.zeros((p, p))
+    for j in range(p):
+        matrix[j, j:] = matrix[j:, j] = against(estimator, np.arange(j, p), j)[0]
+    return pd.DataFrame(matrix, frame.columns, frame.columns)
+
+
+def adaptive_partition(
+    x: Any,
+    y: Any,
+    *,
+    categorical: Any = None,
+    weights: Any = None,
+    use_missing: bool = False,
+    lookahead: bool = True,
+) -> pd.DataFrame:
+    """The cells that `mutual_information` sums over, one to a row.
+
+    The columns are x_low, x_high, y_low, y_high, share (of the rows) and nats. Numbers' bounds lie
+    midway between neighbouring values, and dates are in days from 1970. A category's bounds are
+    its first and last level in the cell. The bin of missing values has missing bounds.
+    """
+    table, estimator = _prepare(_pair(x, y, weights), categorical, weights, use_missing, lookahead)
+    cells = np.empty((estimate(estimator, 0, 1, np.empty((0, 6)))[2], 6))
+    estimate(estimator, 0, 1, cells)
+    bounds: dict[str, np.ndarray] = {}
+    for j, name in enumerate("xy"):
+        first, end = cells[:, 2 * j].astype(int), cells[:, 2 * j + 1].astype(int)
+        if table.columns[j].kind == "category":
+            levels = np.array([*table.columns[j].levels, None], object)
+            low, high = levels[first], levels[end - 1]
+        else:
+            bins = pd.Series(table.values[j]).groupby(estimator.data.codes[j]).agg(["min", "max"])
+            least, most = bins.dropna().to_numpy().T
+            edges = np.concatenate([least[:1], most[:-1] / 2 + least[1:] / 2, most[-1:]])
+            missing = first >= len(least)
+            low, high = (
+                np.where(missing, np.nan, np.append(edges, np.nan)[np.minimum(edge, len(least))])
+                for edge in (first, end)
+            )
+        bounds |= {f"{name}_low": low, f"{name}_high": high}
+    return pd.DataFrame({**bounds, "share": cells[:, 4], "nats": cells[:, 5]})
+
+
+def _pair(x: Any, y: Any, weights: Any) -> pd.DataFrame:
+    check_indexes(x=x, y=y, weights=weights)
+    sides = {"x": as_vector(x, len(x), "x"), "y": as_vector(y, len(x), "y")}
+    return pd.DataFrame({name: side.reset_index(drop=True) for name, side in sides.items()})
+
+
+def _prepare(
+    frame: pd.DataFrame, categorical: Any, weights: Any, use_missing: bool, lookahead: bool
+) -> tuple[Table, Estimator]:
+    weights = read_weights(weights, len(frame))
+    table = learn_table(frame if weights.all() else frame[weights > 0], categorical)
+    for column in table.columns:
+        check_levels(column)
+    data = bin_table(table, use_missing)
+    return table, Estimator(data, Weights.of(weights[weights > 0]), bool(lookahead))

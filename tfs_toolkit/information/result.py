@@ -1,0 +1,93 @@
+"""A finished ranking."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_toolkit.information.ranking import Pick
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Ranking:
+    """Unpacks as `idx, scores`, and shows itself in a notebook.
+
+    Attributes
+    ----------
+    idx : ndarray
+        The predictors' positions, from 0, best first.
+    scores, relevance : ndarray of shape (predictors,)
+        In column order, in nats.
+    names : list
+        The predictors' labels, in column order.
+    notes : list of str
+        What was noticed in the data, such as a likely leak.
+    """
+
+    idx: np.ndarray
+    scores: np.ndarray
+    relevance: np.ndarray
+    names: list[Hashable]
+    unusable: list[int]
+    notes: list[str]
+    _path: pd.DataFrame
+
+    @staticmethod
+    def of(
+        names: list[Hashable],
+        picks: list[Pick],
+        relevance: np.ndarray,
+        unusable: list[int],
+        criterion: str,
+        notes: list[str],
+    ) -> "Ranking":
+        steps = pd.RangeIndex(1, len(picks) + 1, name="step")
+        path = pd.DataFrame(picks, steps, Pick._fields, dtype=float)
+        idx, scores = path["feature"].to_numpy(int), np.zeros(len(names))
+        scores[idx] = path["score"]
+        path["feature"] = pd.Series(names, dtype=object).to_numpy()[idx]
+        path = path.rename(columns={"criterion": criterion})
+        return Ranking(idx, scores, relevance, names, unusable, notes, path)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.idx, self.scores))
+
+    def __getitem__(self, position: int) -> np.ndarray:
+        return (self.idx, self.scores)[position]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each step: feature, relevance, redundancy, the criterion, and score.
+
+        Features that show no dependence never compete, so their redundancy is left empty.
+        """
+        return self._path.copy()
+
+    def _table(self) -> pd.DataFrame:
+        return (
+            self._path.assign(feature=[str(self.names[j]) for j in self.idx]).round(3).reset_index()
+        )
+
+    def _sentences(self) -> list[str]:
+        lead = f"Ranked {len(self.idx):,} of {len(self.names):,} features. Figures are in nats."
+        return [lead, *(f"Note: {note}" for note in self.notes)]
+
+    def summary(self, table: bool = True, max_rows: int | None = None) -> str:
+        """Any notes, and the ranking, as text."""
+        shown = self._table().to_string(index=False, na_rep="", max_rows=max_rows)
+        return "\n".join([*self._sentences(), *(["", shown] if table and len(self.idx) else [])])
+
+    def chart(self) -> Any:
+        """The scores as an Altair chart."""
+        from tfs_toolkit.charts import score_chart  # Altair is slow to import
+
+        return score_chart(self._path)
+
+    def __repr__(self) -> str:
+        return self.summary(max_rows=60)
+
+    def _repr_html_(self) -> str:
+        from tfs_toolkit.charts import to_html
+
+        return to_html(self._sentences(), self._table(), self.chart())

@@ -1,0 +1,23 @@
+"""Features that repeat one another."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from tfs_toolkit.tables.encoding import Encoding
+
+
+def find_copies(encoding: Encoding, encoded: np.ndarray) -> np.ndarray:
+    """For each feature, the first one that it copies up to scale, sign or renamed levels.
+
+    Comparing all pairs would take too long. Instead, each feature's fingerprint is the length of
+    a few fixed random directions when projected on its columns. Copies share a fingerprint.
+    """
+    directions = np.random.default_rng(0).standard_normal((encoded.shape[1], 16), np.float32)
+    lengths = np.maximum(np.einsum("cn,cn->c", encoded, encoded), 1e-30)
+    squares = (encoded @ directions) ** 2 / lengths[:, None]  # (encoded, directions)
+    prints = np.sqrt(np.column_stack([encoding.per_feature(square) for square in squares.T]))
+    live = np.flatnonzero(prints.any(axis=1))
+    pairs = live[KDTree(prints[live]).query_pairs(0.02, output_type="ndarray")]
+    original = np.arange(len(prints))
+    np.minimum.at(original, pairs[:, 1], pairs[:, 0])
+    return original
