@@ -72,7 +72,13 @@ def compare(rows, columns, task, hidden=20):
     peers["mrmrs"] = seconds(mrmrs.mrmr, *as_polars, TOP, task, repeats=5, warm=True)
     if columns <= 500:
         options = {"K": TOP, "n_jobs": 1, "show_progress": False}
-        peers["mrmr-selection"] = seconds(getattr(mrmr, f"mrmr_{task}"), X, y, warm=True, **options)
+        peers["mrmr-selection"] = seconds(
+            mrmr.mrmr_regression if task == "regression" else mrmr.mrmr_classif,
+            X,
+            y,
+            warm=True,
+            **options,
+        )
     if columns <= 100:
         selector = MRMR(
             method="MIQ", max_features=min(TOP, columns - 1), regression=task == "regression"

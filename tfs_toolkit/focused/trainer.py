@@ -43,10 +43,13 @@ class Trainer:
         if by_draws:  # the paper's X': a part of the training rows, at the true class shares
             rows, judged = stratified_splits(outcome, rows, FOLDS, rng)[0]
         self.sample = sample = training_sample(outcome, rows, problem.balance, rng)
-        self.encoding, self.columns = fit_encoding(
+        self.encoding, columns = fit_encoding(
             problem.table, sample.rows, sample.weights, problem.usable
         )
-        self.table = self.on_device(self.columns, sample.rows, sample.weights)
+        self.table = self.on_device(columns, sample.rows, sample.weights)
+        if runtime.device == "cpu":  # share the tensor's memory
+            columns = np.asarray(self.table.columns)[:, : len(sample.rows)]
+        self.columns = columns
         self.squares = runtime.square(self.table.columns)
 
         self.validation = None

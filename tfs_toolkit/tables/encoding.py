@@ -19,7 +19,7 @@ from tfs_toolkit.tables.table import Table
 
 VALUE, FLAG = -1, -2  # what an encoded column holds, if it is not a level's indicator
 WIDEST = 100
-_CELLS_AT_ONCE = 2**19  # small enough to stay in the processor's cache
+_CELLS_AT_ONCE = 2**18  # small enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
