@@ -6,7 +6,7 @@ from scipy import special
 
 import tfs_toolkit as tfs
 from tests.helpers import indicators, select
-from tfs_toolkit.bayes.confidence import confidence_sums, criterion_by_draws
+from tfs_toolkit.bayes.confidence import criterion_by_draws, focus_confidence, rest_confidence
 from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, one_hot, weight_noise
 from tfs_toolkit.bayes.runtime import load, quietly, tf
 
@@ -118,7 +118,8 @@ def test_confidence_of_every_class_matches_literal_draws(literal, threshold):
     decided = p.argmax(axis=1)
     if threshold:
         decided = np.where(p[:, 0] >= threshold, 0, 1 + p[:, 1:].argmax(axis=1))
-    right, spread = confidence_sums(q, rows, fixed_noise(300, 3), threshold)
-    members = rows.targets * rows.weights
+    members, noise = rows.targets * rows.weights, fixed_noise(300, 3)
+    found, spread = focus_confidence(q, rows._replace(weights=members[0]), noise, threshold)
+    right = [found, *rest_confidence(q, rows, noise, threshold)]
     np.testing.assert_allclose(right, members @ (decided == codes).mean(axis=0), rtol=0.02)
-    np.testing.assert_allclose(spread, members @ p[:, 0].std(axis=0), rtol=0.02)
+    np.testing.assert_allclose(spread, members[0] @ p[:, 0].std(axis=0), rtol=0.02)

@@ -34,20 +34,20 @@ def criterion_by_draws(q: Posterior, rows: Rows, noise: Tensor, criterion: str) 
     return tf.reduce_mean(tf.math.divide_no_nan(found, out_of), axis=[1, 2])  # eq. 8, then eq. 9
 
 
-def confidence_sums(
+def focus_confidence(
     q: Posterior, rows: Rows, noise: Tensor, threshold: Tensor | None
 ) -> tuple[Tensor, Tensor]:
-    """For one model, weighted sums over each class's rows, both of shape (K,).
-
-    The first sums the share of draws that decide rightly. The second sums the posterior standard
-    deviation of P(focus).
-    """
+    """Weighted sums over focus rows: the share of draws that say focus, and the sd of P(focus)."""
     p = softmax(draw_logits(q, rows.columns, noise)[0])  # (M, K, n)
-    called = calls_focus(p, threshold)
-    leads_the_rest = tf.reduce_sum(p * rows.targets, axis=1) >= tf.reduce_max(p[:, 1:], axis=1)
-    right = tf.where(rows.targets[0] > 0, called, ~called & leads_the_rest)  # (M, n)
-    members = rows.targets * rows.weights
-    return (
-        tf.linalg.matvec(members, tf.reduce_mean(tf.cast(right, tf.float32), axis=0)),
-        tf.linalg.matvec(members, tf.math.reduce_std(p[:, 0], axis=0)),
-    )
+    found = tf.reduce_mean(tf.cast(calls_focus(p, threshold), tf.float32), axis=0)
+    spread = tf.math.reduce_std(p[:, 0], axis=0)
+    return tf.reduce_sum(found * rows.weights), tf.reduce_sum(spread * rows.weights)
+
+
+def rest_confidence(q: Posterior, rows: Rows, noise: Tensor, threshold: Tensor | None) -> Tensor:
+    """For each other class, the weighted sum over its rows of the share of draws that name it."""
+    p = softmax(draw_logits(q, rows.columns, noise)[0])  # (M, K, n)
+    rest, targets = p[:, 1:], rows.targets[1:]
+    leads = tf.reduce_sum(rest * targets, axis=1) >= tf.reduce_max(rest, axis=1)
+    right = tf.cast(leads & ~calls_focus(p, threshold), tf.float32)  # (M, n)
+    return tf.linalg.matvec(targets, tf.reduce_mean(right, axis=0) * rows.weights)  # (K - 1,)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfs_toolkit.bayes.confidence import calls_focus, confidence_sums
+from tfs_toolkit.bayes.confidence import calls_focus, focus_confidence, rest_confidence
 from tfs_toolkit.bayes.optimise import Method, maximise_elbo
 from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, predictive, row_noise
 from tfs_toolkit.bayes.runtime import Tensor, pad, tf
@@ -140,12 +140,11 @@ def _settle(
 def _tally(
     q: Posterior, sides: tuple[Rows, ...], draws: tuple, nodes: Tensor, threshold: Tensor | None
 ) -> tuple[Tensor, ...]:
-    (right_focus, spread), (right_rest, _) = (
-        confidence_sums(q, side, noise, threshold) for side, noise in zip(sides, draws, strict=True)
-    )
+    found, spread = focus_confidence(q, sides[0], draws[0], threshold)
+    right = tf.concat([[found], rest_confidence(q, sides[1], draws[1], threshold)], axis=0)
     called = [calls_focus(predictive(q, side.columns, nodes)[0], threshold) for side in sides]
     tp, fp = (
         tf.reduce_sum(tf.where(call, side.weights, 0))
         for call, side in zip(called, sides, strict=True)
     )
-    return right_focus + right_rest, spread[0], tp, fp
+    return right, spread, tp, fp
