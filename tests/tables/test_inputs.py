@@ -341,6 +341,7 @@ def test_the_focus_defaults_to_the_rarest_class_and_is_named(data):
         (lambda y: np.linspace(0, 1, 500), {}, "continuous.*fsrmrmr"),
         (lambda y: np.arange(500), {}, "500 classes.*limit is 100.*fsrmrmr"),
         (lambda y: np.random.default_rng(0).poisson(50, 500), {}, "continuous.*fsrmrmr"),
+        (lambda y: 20 + np.arange(500) % 60, {}, "looks continuous.*fsrmrmr"),
         (lambda y: y.to_numpy()[1:], {}, "X has 500 rows, but y has 499"),
         (lambda y: pd.get_dummies(y), {}, "one value a row"),
         (lambda y: y, {"sample_weight": [-1] * 500}, "sample weight must be"),

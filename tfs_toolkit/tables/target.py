@@ -88,6 +88,11 @@ def read_target(X: Any, n_rows: int, y: Any, sample_weight: Any, groups: Any = N
 def find_focus(target: Target, focus: Any, fewest_rows: int) -> int:
     """The focus class's position in `target.classes`. By default it is the rarest."""
     labels, counts = list(target.classes), np.bincount(target.codes)
+    if focus is None and target.classes.dtype.kind in "iuf" and len(labels) > 40:
+        raise ValueError(
+            f"y takes {len(labels)} numeric values, so it looks continuous. If they are classes, "
+            f"name the focus. {_REGRESSION_HINT}"
+        )
     if focus is None:
         code = int(target.totals.argmin())
     elif focus in labels:
