@@ -41,6 +41,14 @@ def test_a_dataset_brings_its_target_and_focus(capsys, tmp_path):
     assert chart.read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_chart_that_cannot_be_written_does_not_cost_the_result(capsys, tmp_path):
+    (tmp_path / "taken.png").mkdir()
+    assert main(["rank", "cars", "--chart", str(tmp_path / "taken.png")]) == 1
+    out, err = capsys.readouterr()
+    assert "Displacement" in out
+    assert "taken.png" in err
+
+
 def test_rank_a_dataset(capsys, tmp_path):
     assert main(["rank", "cars", "--format", "json", "--chart", str(tmp_path / "cars.svg")]) == 0
     result = json.loads(capsys.readouterr().out)

@@ -142,10 +142,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         selector = _fit(options)
-        _print(selector, options.format)
-        if options.chart:
-            tfs.charts.save(selector.chart(), options.chart)
+        try:
+            if options.chart:
+                tfs.charts.save(selector.chart(), options.chart)
+        finally:  # a chart that cannot be written must not cost the result
+            _print(selector, options.format)
             sys.stdout.flush()
+        if options.chart:
             print(f"Chart written to {options.chart}", file=sys.stderr)
     except (ValueError, OSError) as error:
         print(f"tfs: {error}", file=sys.stderr)
