@@ -127,6 +127,15 @@ def test_thousands_marks_that_are_clear(tmp_path, cell):
     assert read_csv(tmp_path / "mine.csv", "status")["x"].to_list() == [38811, 12]
 
 
+def test_codes_with_commas_never_turn_decimal_points_into_thousands(tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text('dose,ticked,status\n2.345,"1,3",a\n2.34,"2,4",b\n')
+    with pytest.raises(ValueError, match=r"'dose' has a decimal point, in 2.34.*--decimal"):
+        read_csv(path, "status")
+    read = read_csv(path, "status", decimal=".")
+    assert (read["dose"].to_list(), read["ticked"].to_list()) == ([2.345, 2.34], ["1,3", "2,4"])
+
+
 def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path):
     path = tmp_path / "mine.csv"
     path.write_text("x;status\n1,234;a\n12;b\n")

@@ -124,6 +124,13 @@ def _numbers_if_any(cells: pd.Series, decimal: str | None) -> pd.Series:
             r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?"
         )
         plain = cells.str.replace(".", "").str.replace(",", ".")
+        points = cells[(cells.str.fullmatch(r"[-+]?\d*\.\d+") & ~number).fillna(False)]
+        if len(points):  # its neighbour 2.345 would be read as thousands
+            raise ValueError(
+                f"Column {show(cells.name)} has a decimal point, in {points.iloc[0]}, but commas "
+                "seem to mark decimals in this file. Use one mark. If the commas separate codes, "
+                "set --decimal '.' and name that column with --categorical."
+            )
     else:
         number, plain = cells.str.fullmatch(_COULD_BE_THOUSANDS), cells.str.replace(",", "")
     cells = cells.mask(number.fillna(False), plain)
