@@ -21,12 +21,14 @@ from tfs_toolkit.bayes.posterior import (
     predictive,
     row_noise,
     softmax,
+    starting_scale,
 )
 from tfs_toolkit.bayes.runtime import Runtime, Tensor
 from tfs_toolkit.tables.encoding import Encoding, fit_encoding
 from tfs_toolkit.tables.table import Table, read_like
 
 PREDICTIVE_DRAWS, _INTERVAL_DRAWS = 128, 2048
+_MOST_CLIMBS = 100
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def fit_model(
     if method.likelihood == "categorical":
         log_shares = np.log(np.bincount(codes, weights))
         mean[0, :, 0] = log_shares - log_shares.mean()
-    q = Posterior(mean, np.full_like(mean, min(0.1, weights.sum() ** -0.5)))
+    q = Posterior(mean, np.full_like(mean, starting_scale(weights)))
 
     def climb(q: Posterior, noise: Tensor | None) -> Fit:
         arguments = (data, np.ones((1, D), np.float32), q, noise, seed)
@@ -124,7 +126,7 @@ def fit_model(
     def to_the_top(q: Posterior, noise: Tensor | None, enough: float) -> Fit:
         """A climb that runs out of iterations (it leaves no NaN) goes on with a fresh Hessian."""
         fits = [climb(q, noise)]
-        while fits[-1].trace[-1] - fits[-1].trace[0] > enough:
+        while len(fits) < _MOST_CLIMBS and fits[-1].trace[-1] - fits[-1].trace[0] > enough:
             fits.append(climb(fits[-1].posterior, noise))
         trace = np.concatenate([fit.trace for fit in fits])
         return fits[-1]._replace(trace=trace[~np.isnan(trace)])

@@ -36,6 +36,11 @@ class Fit(NamedTuple):
     trace: Tensor  # (iterations,) the first model's ELBO on the way up, NaN after the last
 
 
+def starting_scale(weights: np.ndarray) -> float:
+    """A guess at a new weight's posterior scale, which shrinks with the root of the rows."""
+    return min(0.1, weights.sum() ** -0.5)
+
+
 def one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:
     return (codes == np.arange(n_classes)[:, None]).astype(np.float32)
 

@@ -49,6 +49,9 @@ class HeldOut:
         self.trainer, problem = trainer, trainer.problem
         outcome, K = problem.outcome, problem.outcome.n_classes
         self.totals = outcome.totals(rows)
+        codes = outcome.codes[trainer.sample.rows]  # of the training rows, which set the threshold
+        self.is_focus = codes == 0
+        self.true_weights = trainer.sample.weights * trainer.sample.share_ratio[codes]
         # Focus rows get all the draws. The others are many, so each needs only a few of its own.
         self.sides = [rows[outcome.codes[rows] == 0], rows[outcome.codes[rows] > 0]]
         self.draws = (
@@ -64,11 +67,9 @@ class HeldOut:
 
     def tally(self, feature: int, q: Posterior, trained_p_focus: np.ndarray) -> Tally:
         """Add a pick, fit the threshold on the training rows, and measure q on these."""
-        problem, sample, encoding = self.trainer.problem, self.trainer.sample, self.trainer.encoding
-        codes = problem.outcome.codes[sample.rows]
-        true_weights = sample.weights * sample.share_ratio[codes]
-        p_focus = trained_p_focus[: len(codes)]
-        threshold = decision_threshold(problem.threshold, p_focus, codes == 0, true_weights)
+        problem, encoding = self.trainer.problem, self.trainer.encoding
+        p_focus = trained_p_focus[: len(self.is_focus)]
+        threshold = decision_threshold(problem.threshold, p_focus, self.is_focus, self.true_weights)
         for i, side in enumerate(self.sides):
             values = problem.table.values[feature][None, side]
             new = encoding.encode(values, encoding.blocks[feature])

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfs_toolkit.bayes.posterior import Posterior, Rows, one_hot, row_noise, weight_noise
+from tfs_toolkit.bayes.posterior import (
+    Posterior,
+    Rows,
+    one_hot,
+    row_noise,
+    starting_scale,
+    weight_noise,
+)
 from tfs_toolkit.bayes.runtime import THREADS, pad
 from tfs_toolkit.focused import scores
 from tfs_toolkit.focused.evidence import design_effect, price_of_weights
@@ -66,7 +73,7 @@ class Trainer:
             self.noise = runtime.put(row_noise(outcome.n_classes, len(sample.rows), elbo_draws))
         # The log score needs only each candidate's mode, which is far cheaper than its ELBO.
         self.modes_only = problem.method.needs_noise and not by_draws
-        self.first_scale = min(0.1, sample.weights.sum() ** -0.5)
+        self.first_scale = starting_scale(sample.weights)
 
     def on_device(self, columns: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> Rows:
         targets = one_hot(self.problem.outcome.codes[rows], self.problem.outcome.n_classes)
