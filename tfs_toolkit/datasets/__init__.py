@@ -1,136 +1,42 @@
 """Real datasets, each with its target, focus class and credit."""
 
-from dataclasses import dataclass
-from importlib import resources
+from pathlib import Path
 
-import pandas as pd
+from tfs_toolkit.datasets import nhanes
+from tfs_toolkit.datasets.cache import cache_folder
+from tfs_toolkit.datasets.dataset import Dataset, read
+from tfs_toolkit.datasets.embedded import EMBEDDED
+from tfs_toolkit.datasets.nhanes import fetch_nhanes
 
-from tfs_toolkit.lazy import import_late
+__all__ = ["NAMES", "Dataset", "cache_folder", "fetch_nhanes", "load"]
 
-__all__ = ["NAMES", "Dataset", "load"]
+NAMES = (*EMBEDDED, *nhanes.NAMES)
 
 
-@dataclass(frozen=True, repr=False)
-class Dataset:
-    """A table ready for selection.
+def load(name: str | Path) -> Dataset:
+    """Load a dataset by name, or from a file that `Dataset.save` wrote.
 
-    Attributes
+    Only the NHANES tables need a download, and only the first time.
+
+    Parameters
     ----------
-    X : DataFrame of shape (rows, features)
-    y : Series of class labels, or of measurements
-    focus : the class of interest, or None if y is a measurement
-    costs : Series, the price of each column of X (1 where the source gives none)
-    labels : Series, a readable description of each column of X
-    credit : who made the data, and its licence
-    """
+    name : str or Path
+        One of `NAMES`, or the path of a Parquet file.
 
-    X: pd.DataFrame
-    y: pd.Series
-    focus: str | None
-    costs: pd.Series
-    labels: pd.Series
-    credit: str
-
-    def __repr__(self) -> str:
-        rows, features = self.X.shape
-        if self.focus is None:
-            return f"{rows:,} rows, {features} features. Target: {self.y.name}.\n{self.credit}"
-        return (
-            f"{rows:,} rows, {features} features, {self.y.nunique()} classes. "
-            f"Focus: {self.focus} ({(self.y == self.focus).sum():,} rows).\n{self.credit}"
-        )
-
-
-def _breast_cancer() -> Dataset:
-    source = import_late("sklearn.datasets").load_breast_cancer(as_frame=True)
-    X = source.data
-    return Dataset(
-        X=X,
-        y=pd.Series(source.target_names[source.target], name="diagnosis"),
-        focus="malignant",
-        costs=pd.Series(1.0, index=X.columns),
-        labels=pd.Series([f"Cell nuclei: {name}" for name in X], index=X.columns),
-        credit="Breast Cancer Wisconsin (Diagnostic), by W. H. Wolberg, W. N. Street and "
-        "O. L. Mangasarian. UCI Machine Learning Repository, CC BY 4.0, as shipped with "
-        "scikit-learn.",
-    )
-
-
-def _embedded(name: str) -> tuple[pd.DataFrame, pd.Series]:
-    """X and y, which is the file's last column."""
-    with (resources.files(__name__) / f"{name}.csv.gz").open("rb") as file:
-        X = pd.read_csv(file, compression="gzip")
-    return X, X.pop(X.columns[-1])
-
-
-def _satlog() -> Dataset:
-    X, y = _embedded("satlog")
-    labels = X.columns.str.replace("_band", " pixel, spectral band ").str.replace("_", " ")
-    return Dataset(
-        X=X,
-        y=y,
-        focus="damp grey soil",
-        costs=pd.Series(1.0, index=X.columns),
-        labels=pd.Series(labels.str.capitalize(), index=X.columns),
-        credit="Statlog (Landsat Satellite), donated by Ashwin Srinivasan. UCI Machine Learning "
-        "Repository, CC BY 4.0. These are the 4,435 training rows, from the R package mlbench, "
-        "with the columns renamed.",
-    )
-
-
-def _cars() -> Dataset:
-    X, y = _embedded("cars")
-    labels = [
-        "Seconds from 0 to 60 mph",
-        "Number of cylinders",
-        "Engine displacement (cubic inches)",
-        "Engine power (horsepower)",
-        "Model year",
-        "Weight (pounds)",
-        "Region of manufacture",
-    ]
-    return Dataset(
-        X=X,
-        y=y,
-        focus=None,
-        costs=pd.Series(1.0, index=X.columns),
-        labels=pd.Series(labels, index=X.columns),
-        credit="Cars, by Ernesto Ramos and David Donoho (1982), from StatLib. Taken from the "
-        "package vega-datasets, with the 30 cars of 1981 restored to their year. The target is "
-        "miles per gallon.",
-    )
-
-
-def _ionosphere() -> Dataset:
-    X, y = _embedded("ionosphere")
-    labels = [f"Pulse number {j // 2 + 1}, value {j % 2 + 1} of 2" for j in range(X.shape[1])]
-    return Dataset(
-        X=X,
-        y=y,
-        focus="bad",
-        costs=pd.Series(1.0, index=X.columns),
-        labels=pd.Series(labels, index=X.columns),
-        credit="Ionosphere, by V. Sigillito, S. Wing, L. Hutton and K. Baker (1989). UCI Machine "
-        "Learning Repository, CC BY 4.0, from the R package mlbench.",
-    )
-
-
-_LOADERS = {
-    "breast_cancer": _breast_cancer,
-    "satlog": _satlog,
-    "cars": _cars,
-    "ionosphere": _ionosphere,
-}
-NAMES = tuple(_LOADERS)
-
-
-def load(name: str) -> Dataset:
-    """Load a dataset by name, with no download.
-
+    Examples
+    --------
     >>> data = load("satlog")
     >>> data.X.shape, data.focus
     ((4435, 36), 'damp grey soil')
     """
-    if name not in _LOADERS:
-        raise ValueError(f"There is no dataset called {name!r}. Choose from: {', '.join(NAMES)}.")
-    return _LOADERS[name]()
+    if isinstance(name, str):
+        if name in EMBEDDED:
+            return EMBEDDED[name]()
+        if name in nhanes.NAMES:
+            return nhanes.load(name)
+    path = Path(name).expanduser()
+    if path.is_file():
+        return read(path)
+    if path.suffix or len(path.parts) > 1 or not isinstance(name, str):
+        raise FileNotFoundError(f"There is no file at {path.absolute()}. Check the path.")
+    raise ValueError(f"There is no dataset called {name!r}. Choose from: {', '.join(NAMES)}.")
