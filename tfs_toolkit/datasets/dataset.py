@@ -93,27 +93,30 @@ class Dataset:
 
 def read(path: Path) -> Dataset:
     """Open a file that `Dataset.save` wrote."""
-    parquet = import_late("pyarrow.parquet")
+    arrow, parquet = import_late("pyarrow"), import_late("pyarrow.parquet")
     with path.open("rb") as file:
         try:
             table = parquet.ParquetFile(file, page_checksum_verification=True).read()
-        except (OSError, ValueError) as error:
+            about = json.loads((table.schema.metadata or {}).get(_KEY, "null"))
+            if about is not None and about["format"] <= FORMAT:
+                return _assemble(table.to_pandas(), about)
+        except (arrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
             raise ValueError(
                 f"{path} is damaged, or is not a Parquet file. Get a fresh copy of the file "
                 "that Dataset.save wrote."
             ) from error
-    if _KEY not in (table.schema.metadata or {}):
+    if about is None:
         raise ValueError(
             f"{path} was not written by Dataset.save, so it names no target. "
             "Open it with pandas.read_parquet."
         )
-    about = json.loads(table.schema.metadata[_KEY])
-    if about["format"] > FORMAT:
-        raise ValueError(
-            f"{path} is in format {about['format']}, and this release reads formats up to "
-            f"{FORMAT}. Upgrade tfs_toolkit."
-        )
-    X = table.to_pandas()
+    raise ValueError(
+        f"{path} is in format {about['format']}, and this release reads formats up to {FORMAT}. "
+        "Upgrade tfs_toolkit."
+    )
+
+
+def _assemble(X: pd.DataFrame, about: dict) -> Dataset:
     y = X.pop(about["target"])
     return Dataset(
         X=X,

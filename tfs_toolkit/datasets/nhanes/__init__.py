@@ -21,9 +21,9 @@ def load(name: str) -> Dataset:
             return read(path)
         except ValueError:
             print(f"{path} is damaged, so it will be built again.", file=sys.stderr)
-    files = download.obtain(catalogue.sources(name))
-    progress = tqdm(files.items(), desc=f"Building {name}", unit="file")
-    data = recipe.build(recipe.TASKS[name], progress, catalogue.variables())
+    files = _obtain(name)
+    with tqdm(files.items(), desc=f"Building {name}", unit="file") as progress:
+        data = recipe.build(recipe.TASKS[name], progress, catalogue.variables())
     for note in data.notes:
         print(note, file=sys.stderr)
     return read(data.save(path))
@@ -38,10 +38,21 @@ def fetch_nhanes() -> dict[str, Path]:
         The Parquet file of each table, by name. `load` opens these on any machine.
     """
     if unbuilt := [name for name in NAMES if not _cached(name).exists()]:
-        download.obtain(catalogue.sources(*unbuilt))  # at once, so as to announce the whole size
+        _obtain(*unbuilt)  # at once, so as to announce the whole size
     for name in NAMES:
         load(name)
     return {name: _cached(name) for name in NAMES}
+
+
+def _obtain(*names: str) -> dict[catalogue.Source, Path]:
+    """The files that these tables need, once it is clear that the tables can be kept."""
+    try:
+        _cached(names[0]).parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OSError(
+            f"Cannot write to {cache_folder()}: {error.strerror}. Set TFS_DATA to another folder."
+        ) from error
+    return download.obtain(catalogue.sources(*names))
 
 
 def _cached(name: str) -> Path:

@@ -127,6 +127,6 @@ def _notes(revised: list[str]) -> tuple[str, ...]:
     if not revised:
         return ()
     return (
-        "Results may not match this toolkit's published figures, because each of these files "
-        f"differs from the one behind them. CDC may have revised it: {', '.join(revised)}.",
+        "Results may not match the toolkit's published figures. Each of these files differs from "
+        f"the one behind those figures, perhaps revised by CDC: {', '.join(revised)}.",
     )
