@@ -48,7 +48,7 @@ def test_figures_equal_those_of_a_selector_that_never_saw_the_held_out_rows():
 
 
 def test_the_elbo_of_each_step_is_that_of_the_classifier_alone(cancer):
-    selector = select(cancer.X, cancer.y, max_features=20, cv=None)
+    selector = select(cancer.X, cancer.y, max_features=20, cv=None, curves=False)
     for step in (1, 5, 20):
         alone = tfs.VariationalClassifier().fit(cancer.X[selector.selected_[:step]], cancer.y)
         assert selector.path_.loc[step, "elbo"] == pytest.approx(alone.elbo_, abs=0.7)

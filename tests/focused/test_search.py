@@ -31,7 +31,7 @@ def test_screening_is_within_half_a_percent_of_exhaustive_refitting(name):
 
 
 def test_the_pick_and_its_gain_match_a_loop_over_logistic_regressions(cancer):
-    selector = select(cancer.X, cancer.y, max_features=4, shortlist="all", cv=None)
+    selector = select(cancer.X, cancer.y, max_features=4, shortlist="all", cv=None, curves=False)
     Z = ((cancer.X - cancer.X.mean()) / cancer.X.std(ddof=0)).assign(bias=1)
     is_focus = cancer.y == "malignant"
 
@@ -57,7 +57,7 @@ def test_evidence_is_close_to_the_exact_bayes_factor(strength):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 1))
     y = rng.logistic(size=300) < strength * X[:, 0] - 1
-    evidence = select(X, y, max_features=1, cv=None).candidates_["evidence"].item()
+    evidence = select(X, y, max_features=1, cv=None, curves=False).candidates_["evidence"].item()
 
     grid, sign = np.linspace(-3, 3, 151), np.where(y, 1, -1)
     log_prior = stats.norm(scale=2**0.5).logpdf(grid) + np.log(grid[1] - grid[0])

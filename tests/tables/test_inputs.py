@@ -234,8 +234,8 @@ def test_numbers_can_be_declared_as_categories():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"site": rng.integers(1, 6, 600), "x": rng.normal(size=600)})
     y = rng.random(600) < np.where(X["site"] == 3, 0.7, 0.1)
-    assert select(X, y).selected_ == []
-    selector = select(X, y, categorical=["site"])
+    assert select(X, y, curves=False).selected_ == []
+    selector = select(X, y, categorical=["site"], curves=False)
     assert selector.selected_ == ["site"]
     assert selector.predict(pd.DataFrame({"site": [3.0, 4.0]})).tolist() == [True, False]
 

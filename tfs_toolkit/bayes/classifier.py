@@ -85,13 +85,14 @@ class VariationalClassifier(BayesianEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Maximise the ELBO on a table X, (rows, features), and its class labels y."""
-        table, target, method, runtime = self._start_fit(X, y, sample_weight)
+        table, target, runtime = self._start_fit(X, y, sample_weight)
         unusable = unusable_columns(table)
         self.notes_ = [*target.notes, *column_notes(table, unusable)]
         used = table.take([j for j in range(len(table.labels)) if j not in unusable])
         rows, rng = np.arange(len(target.codes)), generator(self.random_state)
         with runtime.fitting():
-            model, _ = fit_model(used, rows, target.codes, target.weights, method, runtime, rng)
+            training = (used, rows, target.codes, target.weights)
+            model, _ = fit_model(*training, self._method, runtime, rng)
 
         self._model, self.elbo_, self.elbo_trace_ = model, model.elbo, model.trace
         index = pd.MultiIndex.from_product(

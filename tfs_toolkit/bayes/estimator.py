@@ -34,7 +34,7 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
 
     def _start_fit(
         self, X: Any, y: Any, sample_weight: Any, groups: Any = None
-    ) -> tuple[Table, Target, Method, Runtime]:
+    ) -> tuple[Table, Target, Runtime]:
         self._forget()
         runtime = Runtime.choose(self.device, self.xla)
         frame = as_frame(X)
@@ -43,8 +43,11 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
         table = learn_table(frame, self.categorical, self.missing_values)
 
         self.classes_, self.device_ = target.classes, runtime.device
-        method = Method(self.likelihood, self.optimizer, self.adam_steps, self.learning_rate)
-        return table, target, method, runtime
+        return table, target, runtime
+
+    @property
+    def _method(self) -> Method:
+        return Method(self.likelihood, self.optimizer, self.adam_steps, self.learning_rate)
 
     def _columns(self, X: Any) -> np.ndarray:
         frame = self._frame(X)

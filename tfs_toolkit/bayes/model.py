@@ -24,6 +24,7 @@ from tfs_toolkit.bayes.posterior import (
     starting_scale,
 )
 from tfs_toolkit.bayes.runtime import Runtime, Tensor
+from tfs_toolkit.tables.curves import Curves
 from tfs_toolkit.tables.encoding import Encoding, fit_encoding
 from tfs_toolkit.tables.table import Table, read_like
 
@@ -106,9 +107,11 @@ def fit_model(
     method: Method,
     runtime: Runtime,
     rng: np.random.Generator,
+    curves: Curves | None = None,
 ) -> tuple[FittedModel, np.ndarray]:
     """Fit every feature of a table to these rows, which come back encoded beside the model."""
-    encoding, columns = fit_encoding(table, rows, weights, np.ones(len(table.columns), bool))
+    usable = np.ones(len(table.columns), bool)
+    encoding, columns = fit_encoding(table, rows, weights, usable, curves)
     K, D = codes.max() + 1, len(columns)
     distinct, totals = _merge_repeats(columns, codes, weights)
     data = Rows(*map(runtime.put, (columns[:, distinct], one_hot(codes[distinct], K), totals)))

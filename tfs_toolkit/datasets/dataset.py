@@ -3,11 +3,11 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from tfs_toolkit.lazy import import_late
+from tfs_toolkit.saving import written_whole
 
 # Users keep these files, so `read` must go on opening every format that was ever written.
 FORMAT = 1
@@ -81,14 +81,11 @@ class Dataset:
         }
         table = import_late("pyarrow").Table.from_pandas(pd.concat([self.X, self.y], axis=1))
         table = table.replace_schema_metadata(table.schema.metadata | {_KEY: json.dumps(about)})
-        path = Path(path).expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "draft.parquet")
+        with written_whole(path) as draft:
             import_late("pyarrow.parquet").write_table(
                 table, draft, compression="zstd", write_page_checksum=True
             )
-            return draft.replace(path)
+        return Path(path).expanduser()
 
 
 def read(path: Path) -> Dataset:

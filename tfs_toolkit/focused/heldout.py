@@ -59,25 +59,28 @@ class HeldOut:
             problem.runtime.put(row_noise(K, len(self.sides[1]), budget=2**12)),
         )
         self.nodes = fixed_noise(8 if len(trainer.sample.rows) > 2000 else 16, K)  # for P(focus)
+        self.p_focus: list[np.ndarray] = []  # on each side, at the latest tally
         self.columns = [np.ones((1, len(side)), np.float32) for side in self.sides]
         self.rows = [
             trainer.on_device(columns, side, outcome.weights[side])
             for columns, side in zip(self.columns, self.sides, strict=True)
         ]
 
-    def tally(self, feature: int, q: Posterior, trained_p_focus: np.ndarray) -> Tally:
+    def tally(self, feature: int, curved: bool, q: Posterior, trained_p_focus: np.ndarray) -> Tally:
         """Add a pick, fit the threshold on the training rows, and measure q on these."""
         problem, encoding = self.trainer.problem, self.trainer.encoding
         p_focus = trained_p_focus[: len(self.is_focus)]
         threshold = decision_threshold(problem.threshold, p_focus, self.is_focus, self.true_weights)
         for i, side in enumerate(self.sides):
-            values = problem.table.values[feature][None, side]
-            new = encoding.encode(values, encoding.blocks[feature])
+            new = encoding.encode_block(problem.table.values[feature][side], feature, curved)
             self.columns[i] = np.vstack([self.columns[i], new])
             padded = pad(pad(self.columns[i].T, q.mean.shape[-1]).T, self.rows[i].weights.shape[0])
             self.rows[i] = self.rows[i]._replace(columns=padded)
         cut = None if threshold is None else np.array(threshold, np.float32)
-        sums = problem.runtime.run(_tally, q, tuple(self.rows), self.draws, self.nodes, cut)
+        *sums, p_focus = problem.runtime.run(
+            _tally, q, tuple(self.rows), self.draws, self.nodes, cut
+        )
+        self.p_focus = [p[: len(side)] for p, side in zip(p_focus, self.sides, strict=True)]
         return Tally(self.totals, *sums)
 
 
@@ -113,7 +116,8 @@ class Judge:
         self.q = Posterior(q.mean[0, :, :width], q.scale[0, :, :width])
         self.elbo = float(elbo[0]) if trainer.modes_only else model.elbo
         if self.held_out is not None:
-            self.tally = self.held_out.tally(self.search.picked[step], corrected, p_focus)
+            feature, curved = self.search.picked[step], self.search.curved[step]
+            self.tally = self.held_out.tally(feature, curved, corrected, p_focus)
 
 
 def _settle(
@@ -143,9 +147,10 @@ def _tally(
 ) -> tuple[Tensor, ...]:
     found, spread = focus_confidence(q, sides[0], draws[0], threshold)
     right = tf.concat([[found], rest_confidence(q, sides[1], draws[1], threshold)], axis=0)
-    called = [calls_focus(predictive(q, side.columns, nodes)[0], threshold) for side in sides]
+    probabilities = [predictive(q, side.columns, nodes)[0] for side in sides]
+    called = [calls_focus(p, threshold) for p in probabilities]
     tp, fp = (
         tf.reduce_sum(tf.where(call, side.weights, 0))
         for call, side in zip(called, sides, strict=True)
     )
-    return right, spread, tp, fp
+    return right, spread, tp, fp, tuple(p[0] for p in probabilities)

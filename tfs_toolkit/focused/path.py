@@ -8,11 +8,13 @@ import numpy as np
 from tqdm import tqdm
 
 from tfs_toolkit.bayes.runtime import THREADS
+from tfs_toolkit.focused.contest import Contest
 from tfs_toolkit.focused.heldout import Judge, figures
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import Split
-from tfs_toolkit.focused.search import Contest, Search
+from tfs_toolkit.focused.search import Search
 from tfs_toolkit.focused.trainer import Trainer
+from tfs_toolkit.tables.curves import Curves
 
 PROGRESS_DELAY = 3  # seconds before a bar appears
 
@@ -43,6 +45,7 @@ class Path(NamedTuple):
     rows: list[dict[str, float]]
     contests: list[Contest]
     stop_reason: str
+    curves: Curves  # of the curved picks, whose features are numbered in pick order
 
 
 def walk(
@@ -61,7 +64,8 @@ def walk(
         return Judge(Search(Trainer(problem, part[0], rng, draws)), part[1])
 
     def step(judge: Judge) -> str | None:
-        return judge.search.step(needs_evidence=limits.max_features is None and judge is main)
+        needs_evidence = limits.max_features is None and judge is main
+        return judge.search.step(needs_evidence, limits.max_features)
 
     rows: list[dict[str, float]] = []
     bar = tqdm(
@@ -88,5 +92,10 @@ def walk(
             rows.append({**row, "elbo": main.elbo, "cost": problem.prices.total(picked[: k + 1])})
             bar.update()
             if k + 1 >= len(problem.required) and limits.met_by(row):
-                return Path(picked[: k + 1], rows, main.search.contests[: k + 1], "thresholds")
-    return Path(picked, rows, main.search.contests, reason)
+                reason = "thresholds"
+                del picked[k + 1 :], main.search.contests[k + 1 :]
+
+    encoding = main.search.trainer.encoding
+    bent = np.flatnonzero(main.search.curved[: len(picked)])
+    curves = encoding.curves.take(encoding.curve_of[picked][bent])._replace(feature=bent)
+    return Path(picked, rows, main.search.contests, reason, curves)

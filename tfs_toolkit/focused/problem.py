@@ -24,6 +24,7 @@ class Problem:
     budget: float
     method: Method
     runtime: Runtime
+    curves: bool
     balance: str
     criterion: str
     score_weights: tuple[float, ...]

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from tfs_toolkit.focused.contest import Contest
 from tfs_toolkit.focused.heldout import FIGURES
 from tfs_toolkit.focused.path import Limits, Path
 from tfs_toolkit.focused.problem import Problem
-from tfs_toolkit.focused.search import Contest
 from tfs_toolkit.tables.messages import show
-from tfs_toolkit.tables.quality import leak_notes, separation
+from tfs_toolkit.tables.quality import likely_leaks
 
 STOP_REASONS = {
     "max_features": "max_features was reached",
@@ -33,6 +33,7 @@ class Report:
     def _record(self, problem: Problem, path: Path, n_splits: int) -> None:
         labels = pd.Series(problem.table.labels, dtype=object).to_numpy()
         self.selected_ = labels[path.picked].tolist()
+        self.curved_ = [self.selected_[step] for step in path.curves.feature]
         self.stop_reason_ = path.stop_reason
         self._n_splits = n_splits
 
@@ -91,16 +92,8 @@ def result_notes(
     problem: Problem, path: Path, limits: Limits, unusable: dict[int, str]
 ) -> list[str]:
     """Likely leaks, and whatever else the user should know before trusting the picks."""
-    table, is_focus = problem.table, problem.outcome.codes == 0
-    rows = np.concatenate(  # an even spread of each side is plenty
-        [side[:: len(side) // 2000 + 1] for side in map(np.flatnonzero, (is_focus, ~is_focus))]
-    )
-
-    def reveals(j: int) -> float:
-        unordered = table.columns[j].kind == "category"
-        return separation(table.values[j][rows], is_focus[rows], unordered)
-
-    notes = leak_notes(table, path.picked, unusable, reveals)
+    is_focus = problem.outcome.codes == 0
+    notes = likely_leaks(problem.table, is_focus, path.picked, unusable)
     if not path.picked:
         notes.append("Nothing was picked, so predictions ignore X.")
     if limits.has_thresholds and path.stop_reason != "thresholds":

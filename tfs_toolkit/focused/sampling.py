@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tfs_toolkit.tables.target import Target
 
@@ -27,6 +28,10 @@ class Outcome:
     def of(target: Target, focus: int) -> "Outcome":
         codes = np.where(target.codes == focus, 0, target.codes + (target.codes < focus))
         return Outcome(codes, target.weights, target.groups, len(target.classes))
+
+    def take(self, rows: np.ndarray) -> "Outcome":
+        groups = None if self.groups is None else pd.factorize(self.groups[rows])[0]
+        return Outcome(self.codes[rows], self.weights[rows], groups, self.n_classes)
 
     def totals(self, rows: np.ndarray) -> np.ndarray:
         return np.bincount(self.codes[rows], self.weights[rows], minlength=self.n_classes)

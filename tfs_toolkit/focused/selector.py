@@ -9,6 +9,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from tfs_toolkit.bayes.estimator import BayesianEstimator
 from tfs_toolkit.bayes.model import PREDICTIVE_DRAWS, fit_model
+from tfs_toolkit.bayes.runtime import Runtime
 from tfs_toolkit.focused import report
 from tfs_toolkit.focused.costs import read_prices
 from tfs_toolkit.focused.decision import decision_threshold
@@ -18,7 +19,7 @@ from tfs_toolkit.focused.sampling import Outcome, held_out_splits, training_samp
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.estimator import TableSelector
 from tfs_toolkit.tables.quality import check_required, column_notes, unusable_columns
-from tfs_toolkit.tables.table import as_list, positions
+from tfs_toolkit.tables.table import Table, as_list, positions
 from tfs_toolkit.tables.target import find_focus
 
 FEWEST_FOCUS_ROWS = 3
@@ -52,6 +53,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     cv : "auto", int, splitter, list of splits, or None
         Where `path_` is measured. "auto" holds out a fifth if there are 500 focus rows or more,
         and otherwise cross-validates the whole search in 5 folds. None measures nothing.
+    curves : bool
+        Let each number enter straight or as a small curve, whichever has more evidence.
     likelihood : {"categorical", "gaussian"}
         Softmax, or eq. 5. Only the first gives calibrated probabilities.
     balance : {"capped", "balanced", "none"}
@@ -85,12 +88,14 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     ----------
     selected_ : list
         Column labels in pick order (positions, for an array).
+    curved_ : list
+        Those of them that entered as curves.
     path_ : DataFrame
         A row per step: feature, confidence, confidence_sd, f1, fp_rate, fn_rate,
         general_confidence, elbo, cost.
     candidates_ : DataFrame
         The candidates refitted at each step, best first, with their gain, evidence, value
-        (eq. 12) and added cost.
+        (eq. 12), added cost, and whether they are curved.
     scores_, ranking_ : ndarray of shape (features,)
         Each pick's gain, and zero for the others. Its step; the others tie after the last step,
         and unusable columns come last.
@@ -121,6 +126,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         "max_fn_rate": [_SHARE, None],
         "panels": [Mapping, None],
         "cv": ["cv_object", StrOptions({"auto"})],
+        "curves": ["boolean"],
         "balance": [StrOptions({"capped", "balanced", "none"})],
         "criterion": [StrOptions({"log_score", "recall", "precision", "f1"})],
         "score_weights": ["array-like"],
@@ -145,6 +151,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         categorical: Any = None,
         missing_values: Any = None,
         cv: Any = "auto",
+        curves: bool = True,
         likelihood: str = "categorical",
         balance: str = "capped",
         criterion: str = "log_score",
@@ -172,6 +179,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         self.categorical = categorical
         self.missing_values = missing_values
         self.cv = cv
+        self.curves = curves
         self.likelihood = likelihood
         self.balance = balance
         self.criterion = criterion
@@ -192,6 +200,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         """Algorithm 1 and eq. 5-12 as published. Any parameter can be overridden."""
         published: dict[str, Any] = {
             "max_features": 30,
+            "curves": False,
             "likelihood": "gaussian",
             "balance": "balanced",
             "criterion": "recall",
@@ -214,28 +223,13 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         groups : labels of shape (rows,), optional
             Rows that belong together, such as a patient's visits. No split separates them.
         """
-        table, target, method, runtime = self._start_fit(X, y, sample_weight, groups)
+        table, target, runtime = self._start_fit(X, y, sample_weight, groups)
         focus = find_focus(target, self.focus, FEWEST_FOCUS_ROWS)
-        outcome = Outcome.of(target, focus)
         required = positions(table.labels, as_list(self.required), "required")
         unusable = unusable_columns(table, target.groups, trusted=required)
         check_required(table, required, unusable, self.max_features)
-        problem = Problem(
-            table=table,
-            outcome=outcome,
-            usable=~np.isin(np.arange(len(table.labels)), list(unusable)),
-            required=required,
-            prices=read_prices(table.labels, self.costs, self.panels),
-            budget=np.inf if self.budget is None else self.budget,
-            method=method,
-            runtime=runtime,
-            balance=self.balance,
-            criterion=self.criterion,
-            score_weights=tuple(self.score_weights),
-            shortlist=len(table.labels) if isinstance(self.shortlist, str) else self.shortlist,
-            n_draws=self.n_draws,
-            threshold=self.threshold,
-        )
+        outcome = Outcome.of(target, focus)
+        problem = self._problem(table, outcome, required, list(unusable), runtime)
         count = None if isinstance(self.max_features, str) else self.max_features
         limits = Limits(count, self.min_confidence, self.max_fp_rate, self.max_fn_rate)
         self._check_settings(problem, limits)
@@ -247,9 +241,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
             balance = "balanced" if self.balance == "balanced" else "none"
             sample = training_sample(outcome, np.arange(len(outcome.codes)), balance, rng)
             codes = target.codes[sample.rows]
-            model, columns = fit_model(
-                table.take(path.picked), sample.rows, codes, sample.weights, method, runtime, rng
-            )
+            training = (table.take(path.picked), sample.rows, codes, sample.weights)
+            model, columns = fit_model(*training, self._method, runtime, rng, path.curves)
         share_ratio = target.totals / np.bincount(codes, sample.weights)
         if self.likelihood == "categorical":
             model = model.shifted(np.log(share_ratio))
@@ -274,6 +267,32 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         self._rank_columns(len(table.labels), list(unusable))
         self._remember(X, table.labels)
         return self
+
+    def _problem(
+        self,
+        table: Table,
+        outcome: Outcome,
+        required: list[int],
+        unusable: list[int],
+        runtime: Runtime,
+    ) -> Problem:
+        return Problem(
+            table=table,
+            outcome=outcome,
+            usable=~np.isin(np.arange(len(table.labels)), unusable),
+            required=required,
+            prices=read_prices(table.labels, self.costs, self.panels),
+            budget=np.inf if self.budget is None else self.budget,
+            method=self._method,
+            runtime=runtime,
+            curves=bool(self.curves),
+            balance=self.balance,
+            criterion=self.criterion,
+            score_weights=tuple(self.score_weights),
+            shortlist=len(table.labels) if isinstance(self.shortlist, str) else self.shortlist,
+            n_draws=self.n_draws,
+            threshold=self.threshold,
+        )
 
     def _check_settings(self, problem: Problem, limits: Limits) -> None:
         weights, required = problem.score_weights, problem.required

@@ -1,5 +1,6 @@
 """Holds one search's rows on the device, and trains candidate models on them."""
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -20,6 +21,7 @@ from tfs_toolkit.focused import scores
 from tfs_toolkit.focused.evidence import design_effect, price_of_weights
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import FOLDS, stratified_splits, training_sample
+from tfs_toolkit.tables.curves import fit_curves
 from tfs_toolkit.tables.encoding import fit_encoding
 
 MODELS_AT_ONCE, NEW_COLUMNS_AT_ONCE = 10, 48
@@ -50,9 +52,9 @@ class Trainer:
         if by_draws:  # the paper's X': a part of the training rows, at the true class shares
             rows, judged = stratified_splits(outcome, rows, FOLDS, rng)[0]
         self.sample = sample = training_sample(outcome, rows, problem.balance, rng)
-        self.encoding, columns = fit_encoding(
-            problem.table, sample.rows, sample.weights, problem.usable
-        )
+        training = (problem.table, sample.rows, sample.weights)
+        curves = fit_curves(*training, allowed=problem.usable & problem.curves)
+        self.encoding, columns = fit_encoding(*training, problem.usable, curves, both_forms=True)
         self.table = self.on_device(columns, sample.rows, sample.weights)
         if runtime.device == "cpu":  # share the tensor's memory
             columns = np.asarray(self.table.columns)[:, : len(sample.rows)]
@@ -96,10 +98,10 @@ class Trainer:
         if self.problem.method.likelihood == "gaussian":
             bias = totals / totals.sum()
         start = Posterior(bias[:, None].astype(np.float32), np.zeros((len(bias), 1), np.float32))
-        return self._train([0], start, [range(0)], np.zeros(2, np.int32))[0]
+        return self._train([0], start, [[]], np.zeros(2, np.int32))[0]
 
-    def screen(self, model: Model) -> tuple[np.ndarray, ...]:
-        """Estimates for every feature, in nats: its gain, its gain against rivals, its evidence."""
+    def screen(self, model: Model) -> np.ndarray:
+        """Estimates in nats: (gain and evidence, straight and curved, features)."""
         active, mask, q = self.padded(model.active, model.posterior)
         found = self.problem.runtime.run(
             scores.screen,
@@ -107,18 +109,21 @@ class Trainer:
             likelihood=self.problem.method.likelihood,
         )
         occam, freedom = price_of_weights(0, found.curvature, self.prior_variance)
-        rivals = self.problem.outcome.n_classes - 1
+        rivals, encoding = self.problem.outcome.n_classes - 1, self.encoding
         # A category's indicators overlap. Weighted by 1 - share, their sum is Pearson's statistic.
-        part = np.where(self.encoding.role >= 0, 1 - self.encoding.centre, 1)
-        return (
-            self.encoding.per_feature(part * found.true_gain - freedom),
-            self.encoding.per_feature(part * found.rivals_gain - rivals * freedom),
-            self.encoding.per_feature(part * found.gain - occam),
+        part, levels = np.ones(len(occam)), np.flatnonzero(encoding.role >= 0)
+        part[levels] -= encoding.centre[levels]
+        gain, evidence = part * found.true_gain - freedom, part * found.gain - occam
+        if rivals > 1:  # one estimate misses a class between two others, and the other is noisy
+            apart = part * found.rivals_gain - rivals * freedom
+            gain, evidence = (gain + apart) / 2, (evidence + apart + freedom - occam) / 2
+        return np.array(
+            [(encoding.per_feature(x), encoding.per_curve(x)) for x in (gain, evidence)]
         )
 
-    def extend(self, model: Model, features: np.ndarray) -> list[Model]:
+    def extend(self, model: Model, features: np.ndarray, curved: np.ndarray) -> list[Model]:
         """The model retrained as it is, for a fair baseline, and then with each feature."""
-        blocks = [range(0), *(self.encoding.blocks[j] for j in features)]
+        blocks = [[], *map(self.encoding.block, features, curved)]
         batches = list(_batches(blocks))
         train = partial(self._train, model.active, model.posterior)
         seeds = self.rng.integers(2**31, size=(len(batches), 2), dtype=np.int32)
@@ -128,7 +133,7 @@ class Trainer:
             return [new for models in pool.map(train, batches, seeds) for new in models]
 
     def _train(
-        self, shared: list[int], start: Posterior, blocks: list[range], seed: np.ndarray
+        self, shared: list[int], start: Posterior, blocks: list[list[int]], seed: np.ndarray
     ) -> list[Model]:
         problem = self.problem
         union = [*shared, *(column for block in blocks for column in block)]
@@ -168,11 +173,12 @@ class Trainer:
         return models
 
 
-def _batches(blocks: list[range]) -> Iterator[list[range]]:
-    batch: list[range] = []
+def _batches(blocks: list[list[int]]) -> Iterator[list[list[int]]]:
+    batch: list[list[int]] = []
+    most = math.ceil(len(blocks) / math.ceil(len(blocks) / MODELS_AT_ONCE))  # even work for threads
     for block in blocks:
         width = sum(map(len, batch))
-        if len(batch) == MODELS_AT_ONCE or (width and width + len(block) > NEW_COLUMNS_AT_ONCE):
+        if len(batch) == most or (width and width + len(block) > NEW_COLUMNS_AT_ONCE):
             yield batch
             batch = []
         batch.append(block)

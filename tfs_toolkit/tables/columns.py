@@ -1,6 +1,7 @@
 """One column of cells becomes one row of floats, with NaN wherever a cell is missing."""
 
 import warnings
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -49,7 +50,7 @@ class Column:
             exact = {level: code for code, level in enumerate(self.levels)}
             caseless = {level.casefold(): code for level, code in exact.items()}
             known = [exact.get(text, caseless.get(text.casefold(), np.nan)) for text in spellings]
-            return np.array([*known, np.nan])[codes]
+            return np.array([*known, np.nan]).take(codes)
         if self.kind == "number":
             return _numbers(self.label, cells)
         return _days(self, cells)
@@ -60,8 +61,10 @@ def describe(cells: pd.Series, categorical: bool, missing_values: Sequence[Any])
     label, codes = cells.name, tuple(missing_values)
     cells = without_codes(cells, codes)
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        if cells.cat.ordered and not categorical:
-            return Column(label, "ordinal", tuple(map(_spell, cells.cat.categories)), codes)
+        if cells.dtype.ordered and not categorical:
+            return Column(
+                label, "ordinal", tuple(map(_spell, cells.dtype.categories.tolist())), codes
+            )
         categorical = True
     if cells.dtype.kind == "c":
         raise ValueError(f"Column {show(label)} holds complex numbers. Use their real parts.")
@@ -78,11 +81,11 @@ def levels_of(cells: pd.Series) -> tuple[str, ...]:
     the genotypes AA, Aa and aa, case is the data and is kept.
     """
     counts = _counts(cells)
-    caseless = counts.index.str.casefold()
-    if caseless.nunique() > 1:
-        totals = counts.groupby(caseless).transform("sum")
-        counts = totals[~caseless.duplicated()].sort_values(ascending=False, kind="stable")
-    return tuple(counts.index)
+    totals: Counter[str] = Counter()
+    commonest: dict[str, str] = {}
+    for text, count in counts.items():
+        totals[commonest.setdefault(text.casefold(), text)] += count
+    return tuple(text for text, _ in totals.most_common()) if len(totals) > 1 else tuple(counts)
 
 
 def _spell(cell: Any) -> str:
@@ -99,16 +102,20 @@ def _spellings(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
             f"Column {show(cells.name)} holds lists or dictionaries. Each cell of the X argument "
             "must be a string, a number or a date."
         )
-    codes, distinct = pd.factorize(cells)
-    return codes, [_spell(cell) for cell in distinct]
+    coded = isinstance(cells.dtype, pd.CategoricalDtype)
+    codes, distinct = (cells.array.codes, cells.dtype.categories) if coded else pd.factorize(cells)
+    return codes, [_spell(cell) for cell in distinct.tolist()]
 
 
-def _counts(cells: pd.Series) -> pd.Series:
-    """Rows for each spelling, commonest first. Blank cells are missing."""
+def _counts(cells: pd.Series) -> dict[str, int]:
+    """Rows for each spelling that occurs, commonest first. Blank cells are missing."""
     codes, spellings = _spellings(cells)
-    counts = pd.Series(np.bincount(codes[codes >= 0]), index=pd.Index(spellings, dtype=object))
-    counts = counts.groupby(level=0).sum().drop("", errors="ignore")
-    return counts.sort_values(ascending=False, kind="stable")
+    rows = np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(spellings) + 1)[1:]
+    counts: Counter[str] = Counter()
+    for text, count in sorted(zip(spellings, rows.tolist(), strict=True)):
+        if text and count:
+            counts[text] += count
+    return dict(counts.most_common())
 
 
 def without_codes(cells: pd.Series, codes: Sequence[Any]) -> pd.Series:
@@ -122,7 +129,7 @@ def without_codes(cells: pd.Series, codes: Sequence[Any]) -> pd.Series:
 
 def _kind_of_text(cells: pd.Series) -> Kind:
     """Text that mostly spells numbers or dates is read as such, and never as categories."""
-    counts = _counts(cells)
+    counts = pd.Series(_counts(cells), dtype=int)
 
     def mostly(pattern: str) -> bool:
         matches = np.asarray(counts.index.astype(str).str.fullmatch(pattern))

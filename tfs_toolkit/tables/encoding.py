@@ -5,6 +5,7 @@
   speaks of log odds. Past `WIDEST` levels, the rarest share the last indicator.
 - A missing cell is zero (the average) in those columns. A feature with missing cells has one
   more column, which flags them.
+- A curved number has the three columns of `curves` in place of its one. These come last.
 """
 
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from tfs_toolkit.tables.columns import Column
+from tfs_toolkit.tables.curves import PIECES, Curves, fit_curves
 from tfs_toolkit.tables.table import Table
 
 VALUE, FLAG = -1, -2  # what an encoded column holds, if it is not a level's indicator
@@ -24,23 +26,43 @@ _CELLS_AT_ONCE = 2**18  # small enough to stay in the processor's cache
 
 @dataclass(frozen=True)
 class Encoding:
-    """Encoded column c is (raw column - centre[c]) / scale[c]. Column 0 is the bias's ones."""
+    """Plain column c is (raw column - centre[c]) / scale[c]. Column 0 is the bias's ones."""
 
     columns: Sequence[Column]  # (features,)
-    feature: np.ndarray  # (encoded,) the feature that each belongs to, rising from -1
-    role: np.ndarray  # (encoded,) VALUE, FLAG, or the level that it indicates
-    centre: np.ndarray  # (encoded,)
-    scale: np.ndarray  # (encoded,)
+    feature: np.ndarray  # (plain,) the feature that each belongs to, rising from -1
+    role: np.ndarray  # (plain,) VALUE, FLAG, or the level that it indicates
+    centre: np.ndarray  # (plain,)
+    scale: np.ndarray  # (plain,)
+    curves: Curves
 
     @cached_property
-    def blocks(self) -> list[range]:
-        """The encoded columns of each feature."""
-        edges = np.searchsorted(self.feature, np.arange(len(self.columns) + 1)).tolist()
-        return list(map(range, edges[:-1], edges[1:]))
+    def _edges(self) -> list[int]:
+        return np.searchsorted(self.feature, np.arange(len(self.columns) + 1)).tolist()
+
+    @cached_property
+    def curve_of(self) -> np.ndarray:
+        """Each feature's place among the curves, or -1."""
+        place = np.full(len(self.columns), -1)
+        place[self.curves.feature] = np.arange(len(self.curves.feature))
+        return place
+
+    def block(self, j: int, curved: bool = False) -> list[int]:
+        """The encoded columns of a feature, straight or curved."""
+        plain = range(self._edges[j], self._edges[j + 1])
+        if not curved:
+            return list(plain)
+        first = len(self.feature) + len(PIECES) * int(self.curve_of[j])
+        return [*(c for c in plain if self.role[c] == FLAG), *range(first, first + len(PIECES))]
 
     def per_feature(self, values: np.ndarray) -> np.ndarray:
-        """Sum over each feature's block: (encoded,) -> (features,)."""
-        return np.bincount(self.feature[1:], values[1:], minlength=len(self.columns))
+        """Sum over each feature's straight block: (plain or more,) -> (features,)."""
+        return np.bincount(self.feature[1:], values[1 : len(self.feature)], len(self.columns))
+
+    def per_curve(self, values: np.ndarray) -> np.ndarray:
+        """Sum over each feature's curved block, or -inf without one: (encoded,) -> (features,)."""
+        plain, pieces = np.split(values, [len(self.feature)])
+        sums = np.append(pieces.reshape(-1, len(PIECES)).sum(axis=1), -np.inf)
+        return sums[self.curve_of] + self.per_feature(plain * (self.role == FLAG))
 
     def names(self) -> list[str]:
         """A readable name for each encoded column after the bias."""
@@ -55,12 +77,23 @@ class Encoding:
                 names.append(f"{label} = {levels[role]}")
             else:
                 names.append(str(label))
-        return names
+        curved = (self.columns[j].label for j in self.curves.feature)
+        return [*names, *(f"{label} ({piece})" for label in curved for piece in PIECES)]
 
-    def encode(self, values: np.ndarray, block: range | None = None) -> np.ndarray:
-        """Encode rows: (features, rows) -> (encoded, rows), or one feature's (1, rows) alone."""
-        part = slice(None) if block is None else slice(block.start, block.stop)
-        feature = self.feature[part] if block is None else np.zeros(len(block), int)
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """Encode rows: (features, rows) -> (encoded, rows)."""
+        plain = self._standard(values, self.feature, slice(None))
+        return np.vstack([plain, self.curves.encode(values[self.curves.feature])])
+
+    def encode_block(self, x: np.ndarray, j: int, curved: bool) -> np.ndarray:
+        """Encode one feature's values as `block` lists its columns: (rows,) -> (block, rows)."""
+        plain = [c for c in self.block(j, curved) if c < len(self.feature)]
+        columns = self._standard(x[None], np.zeros(len(plain), int), plain)
+        if not curved:
+            return columns
+        return np.vstack([columns, self.curves.take(self.curve_of[[j]]).encode(x[None])])
+
+    def _standard(self, values: np.ndarray, feature: np.ndarray, part: slice | list) -> np.ndarray:
         raw = _raw(values, feature, self.role[part])
         standard = (raw - self.centre[part, None]) / self.scale[part, None]
         # The bound keeps a wild new value from overflowing float32 later on.
@@ -68,35 +101,56 @@ class Encoding:
 
 
 def fit_encoding(
-    table: Table, rows: np.ndarray, weights: np.ndarray, usable: np.ndarray
+    table: Table,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    usable: np.ndarray,
+    curves: Curves | None = None,
+    both_forms: bool = False,
 ) -> tuple[Encoding, np.ndarray]:
-    """Learn centres and scales from some rows. Returns those rows too, as (encoded, rows)."""
-    roles = [_roles(table, j) if usable[j] else [] for j in range(len(usable))]
+    """Learn centres and scales from some rows. Returns those rows too, as (encoded, rows).
+
+    A feature that has a curve loses its straight column, unless `both_forms` are wanted.
+    """
+    if curves is None:
+        curves = fit_curves(table, rows, weights, allowed=np.zeros_like(usable))
+    replaced = set() if both_forms else set(curves.feature.tolist())
+    roles = [_roles(table, j, j not in replaced) if usable[j] else [] for j in range(len(usable))]
     feature = np.repeat(np.arange(-1, len(roles)), [1, *map(len, roles)])
     role = np.array([VALUE, *(role for block in roles for role in block)])
     centre, scale = np.zeros(len(role)), np.ones(len(role))
-    encoded = np.empty((len(role), len(rows)), np.float32)
-    encoded[0] = 1
+    encoded = np.empty((len(role) + len(PIECES) * len(curves.feature), len(rows)), np.float32)
+    plain, pieces = np.split(encoded, [len(role)])
+    plain[0] = 1
 
-    def encode_part(part: slice) -> None:
+    def encode_plain(part: slice) -> None:
         first, last = feature[part][[0, -1]]
         values = table.values[first : last + 1].take(rows, axis=1)
         raw = _raw(values, feature[part] - first, role[part])
         centre[part], scale[part] = _standardise(raw, weights, role[part] == VALUE)
-        encoded[part] = raw
+        plain[part] = raw
 
-    step = max(2, _CELLS_AT_ONCE // len(rows))
+    def encode_curves(part: slice) -> None:
+        some = curves.take(part)
+        columns = some.encode(table.cells(some.feature, rows))
+        pieces[len(PIECES) * part.start : len(PIECES) * part.stop] = columns
+
+    def parts(start: int, stop: int, step: int) -> list[slice]:
+        return [slice(c, c + step) for c in range(start, stop, step)]
+
+    step = max(3, _CELLS_AT_ONCE // len(rows))
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(encode_part, (slice(c, c + step) for c in range(1, len(role), step))))
-    return Encoding(table.columns, feature, role, centre, scale), encoded
+        list(pool.map(encode_plain, parts(1, len(role), step)))
+        list(pool.map(encode_curves, parts(0, len(curves.feature), step // len(PIECES))))
+    return Encoding(table.columns, feature, role, centre, scale, curves), encoded
 
 
-def _roles(table: Table, j: int) -> list[int]:
+def _roles(table: Table, j: int, straight: bool) -> list[int]:
     column = table.columns[j]
     if column.kind == "category" and len(column.levels) > 2:
         roles = list(range(min(len(column.levels), WIDEST)))
     else:
-        roles = [VALUE] if table.low[j] < table.high[j] else []
+        roles = [VALUE] if straight and table.low[j] < table.high[j] else []
     return [*roles, FLAG] if table.has_missing[j] else roles
 
 

@@ -97,6 +97,21 @@ def separation(values: np.ndarray, is_focus: np.ndarray, unordered: bool = False
     return float(max(inside, outside))
 
 
+def likely_leaks(
+    table: Table, is_focus: np.ndarray, picked: list[int], unusable: dict[int, str]
+) -> list[str]:
+    """`leak_notes` for one class against the rest."""
+    rows = np.concatenate(  # an even spread of each side is plenty
+        [side[:: len(side) // 2000 + 1] for side in map(np.flatnonzero, (is_focus, ~is_focus))]
+    )
+
+    def reveals(j: int) -> float:
+        unordered = table.columns[j].kind == "category"
+        return separation(table.values[j][rows], is_focus[rows], unordered)
+
+    return leak_notes(table, picked, unusable, reveals)
+
+
 def leak_notes(
     table: Table, picked: list[int], unusable: dict[int, str], reveals: Callable[[int], float]
 ) -> list[str]:

@@ -39,6 +39,13 @@ class Table:
     def has_missing(self) -> np.ndarray:
         return np.isnan(self.values.min(axis=1))
 
+    def cells(self, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """values[features][:, rows], without copying whole columns."""
+        cells = np.empty((len(features), len(rows)), self.values.dtype)
+        for j, out in zip(features, cells, strict=True):
+            out[:] = self.values[j][rows]
+        return cells
+
     def take(self, features: Sequence[int]) -> "Table":
         return Table([self.columns[j] for j in features], self.values[list(features)])
 

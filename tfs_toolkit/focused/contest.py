@@ -1,0 +1,82 @@
+"""Which feature would add most to a model: screen them all, then refit the best few."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tfs_toolkit.focused.ranking import preference
+from tfs_toolkit.focused.trainer import Model, Trainer
+
+
+class Contest(NamedTuple):
+    """Refitted candidates, best first."""
+
+    feature: np.ndarray
+    gain: np.ndarray  # in the criterion, over the model without the candidate
+    evidence: np.ndarray  # gain in the focus-against-the-rest ELBO, in nats
+    value: np.ndarray  # eq. 12
+    cost: np.ndarray  # marginal
+    curved: np.ndarray  # whether its curve has more evidence than its straight line
+
+
+class Estimates(NamedTuple):
+    """What the screen expects of every feature, in its better form."""
+
+    value: np.ndarray
+    evidence: np.ndarray
+    may_curve: np.ndarray  # whether its curve is worth refitting too
+
+
+class Referee:
+    """Holds contests on one trainer's rows."""
+
+    def __init__(self, trainer: Trainer, bias_only: Model) -> None:
+        self.trainer, self.problem = trainer, trainer.problem
+        # Eq. 12 mixes terms on [0, 1], so nats enter it as a share of all there is to explain.
+        weight = self.problem.score_weights[0]
+        self.per_nat = weight / -bias_only.focus_fit
+        self.per_gain = weight / (-bias_only.score if self.problem.criterion == "log_score" else 1)
+
+    def screen(self, model: Model) -> Estimates:
+        gain, evidence = self.trainer.screen(model)  # (straight and curved, features)
+        straight, curved = evidence
+        # One Newton step misjudges a strong feature, and a curve among several classes more so.
+        doubt = 0.1 * np.abs(straight) if self.problem.outcome.n_classes == 2 else np.inf
+        value = self.per_nat * np.choose(evidence.argmax(axis=0), gain)
+        return Estimates(value, evidence.max(axis=0), may_curve=curved > straight - doubt)
+
+    def hold(
+        self, model: Model, features: np.ndarray, bonus: np.ndarray, cost: np.ndarray, bar: float
+    ) -> tuple[Contest, Model]:
+        """The contest, and its winner's model. Evidence above `bar` earns a place in front."""
+        may_curve = self.trainer.encoding.curve_of >= 0
+        if len(features) > self.problem.shortlist:
+            value, evidence, may_curve = self.screen(model)
+            order = preference((value + bonus)[features], cost[features], evidence[features] > bar)
+            best = order[: self.problem.shortlist]
+            if bar > -np.inf:  # cheap, marginal candidates must not crowd out the surest one
+                best = np.append(best, evidence[features].argmax())
+            features = features[np.unique(best)]
+
+        tried = np.append(features, features[may_curve[features]])
+        curved = np.arange(len(tried)) >= len(features)
+        baseline, *models = self.trainer.extend(model, tried, curved)
+        gain, evidence = np.array([self._gains(baseline, new) for new in models]).T
+        if not np.isfinite(gain).all():
+            raise ValueError("The optimiser diverged. With Adam, lower learning_rate.")
+        by_evidence = np.argsort(-evidence, kind="stable")  # each feature keeps its better form
+        kept = by_evidence[np.unique(tried[by_evidence], return_index=True)[1]]
+
+        value = self.per_gain * gain + bonus[tried]  # eq. 12
+        order = kept[preference(value[kept], cost[tried][kept], evidence[kept] > bar)]
+        contest = (tried, gain, evidence, value, cost[tried], curved)
+        return Contest(*(part[order] for part in contest)), models[order[0]]
+
+    def _gains(self, baseline: Model, model: Model) -> tuple[float, float]:
+        """What a candidate adds to the criterion, and to the focus-against-the-rest ELBO."""
+        gain = model.score - baseline.score
+        if self.problem.criterion == "log_score":
+            # Each free weight flatters a training score by about a nat (Akaike's correction).
+            gain -= (model.freedom - baseline.freedom) * model.design_effect
+        fit = (model.focus_fit - baseline.focus_fit) / model.design_effect
+        return gain, fit - (model.occam - baseline.occam)

@@ -1,0 +1,85 @@
+"""A number can enter the model as a small curve: a broken line in its normal score.
+
+The normal score z of a value x is where x would lie if its column were standard normal. Any curve
+of three straight pieces in z is a weighted sum of
+
+    z,    max(z - a, 0),    max(-z - a, 0).
+
+So it can level off, or turn back in a U. And z is bounded, so a wild value cannot flatten the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from tfs_toolkit.tables.table import Table
+
+PIECES = ("rank", "upper bend", "lower bend")
+HINGE = 0.5  # a
+BEND = 0.3  # the bends' columns are this much smaller, and so is what the prior expects of them
+SCORES = np.linspace(-3, 3, 13)  # z is exact at these, straight between them, and flat beyond
+_MOST_ROWS = 2048  # that a curve is laid out from
+
+
+class Curves(NamedTuple):
+    """The curves of F features."""
+
+    feature: np.ndarray  # (F,)
+    knots: np.ndarray  # (F, 13) quantiles of x
+    scores: np.ndarray  # (F, 13) z at each knot
+    centre: np.ndarray  # (F, 3, 1) the pieces' means
+    mix: np.ndarray  # (F, 3, 3) makes them uncorrelated, as a mean-field posterior prefers
+
+    def take(self, which: np.ndarray | slice) -> "Curves":
+        return Curves(*(part[which] for part in self))
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """These features' columns, which are zero where x is missing: (F, n) -> (3 F, n)."""
+        pieces = _centred(_pieces(values, self.knots, self.scores), self.centre)
+        return (self.mix @ pieces).reshape(len(PIECES) * len(values), values.shape[1])
+
+
+def fit_curves(table: Table, rows: np.ndarray, weights: np.ndarray, allowed: np.ndarray) -> Curves:
+    """Lay out a curve for each allowed number that has more than two values in these rows."""
+    ordered = np.array([column.kind != "category" for column in table.columns], bool)
+    feature = np.flatnonzero(allowed & ordered)
+    x = np.sort(table.cells(feature, _evenly_by_weight(rows, weights)))  # NaN goes last
+    seen = np.count_nonzero(~np.isnan(x), axis=1)
+    knots = np.take_along_axis(x, (ndtr(SCORES) * seen[:, None]).astype(int), axis=1).astype(float)
+    bends = (knots[:, 1:] > knots[:, :-1]).sum(axis=1) >= 2
+    feature, x, seen, knots = feature[bends], x[bends], seen[bends, None, None], knots[bends]
+
+    tied = knots[:, :, None] == knots[:, None]
+    scores = tied @ SCORES / tied.sum(axis=2)  # equal values share their scores' mean
+    pieces = _pieces(x, knots, scores)
+    centre = (np.nansum(pieces, axis=2, keepdims=True) / seen).astype(np.float32)
+    pieces = _centred(pieces, centre)
+    covariance = pieces @ pieces.transpose(0, 2, 1) / seen
+    # The ridge fades out a piece that adds nothing, as when x has only three values.
+    mix = np.linalg.inv(np.linalg.cholesky(covariance + 1e-3 * np.eye(len(PIECES))))
+    mix[:, 1:] *= BEND
+    return Curves(feature, knots, scores, centre, mix.astype(np.float32))
+
+
+def _evenly_by_weight(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Rows that stand for these, without weights. Among few, a row of weight 3 comes thrice."""
+    running = np.cumsum(weights)
+    size = int(np.clip(round(running[-1]), min(len(rows), _MOST_ROWS), _MOST_ROWS))
+    return rows[np.searchsorted(running, (np.arange(size) + 0.5) * running[-1] / size)]
+
+
+def _pieces(values: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """z and its two hinges: (F, n) -> (F, 3, n)."""
+    pieces = np.empty((len(values), len(PIECES), values.shape[1]), np.float32)
+    z, upper, lower = pieces.transpose(1, 0, 2)
+    for f, x in enumerate(values):
+        z[f] = np.interp(x, knots[f], scores[f])
+    np.maximum(z - HINGE, 0, out=upper)
+    np.maximum(-z - HINGE, 0, out=lower)
+    return pieces
+
+
+def _centred(pieces: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    pieces -= centre
+    return np.fmax(pieces, 0) + np.fmin(pieces, 0)  # NaN becomes 0, without a slow branch
