@@ -36,6 +36,7 @@ cars = tfs.datasets.load("cars")
 tfs.fsrmrmr(cars.X, cars.y), tfs.mutual_information(cars.y, cars.y)
 assert "sklearn" not in sys.modules
 tfs.MRMRSelector().fit(cars.X, cars.y).chart()
+tfs.course.replication().claims()
 assert "tensorflow" not in sys.modules
 """
     done = python("-c", script)
@@ -74,6 +75,7 @@ assert os.path.samefile(os.path.dirname(cli.__file__), "tfs_toolkit")
 for name in ("breast_cancer", "satlog"):
     assert cli.main(["select", name, "--chart", name + ".png"]) == 0
 assert cli.tfs.datasets.load("cars") and cli.tfs.datasets.load("ionosphere")
+assert len(cli.tfs.course.replication().names) == 5
 """
     done = python("-c", script, cwd=tmp_path)
     assert "'malignant'" in done.stdout
@@ -82,7 +84,13 @@ assert cli.tfs.datasets.load("cars") and cli.tfs.datasets.load("ionosphere")
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "book/reference/selector.md", "book/reference/mrmr.md"]
+    "page",
+    [
+        "README.md",
+        "book/reference/selector.md",
+        "book/reference/mrmr.md",
+        "book/reference/datasets.md",
+    ],
 )
 def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)

@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 from tfs_toolkit.lazy import import_late
 
 if TYPE_CHECKING:
-    from tfs_toolkit import charts, datasets
+    from tfs_toolkit import charts, course, datasets
     from tfs_toolkit.bayes.classifier import VariationalClassifier
+    from tfs_toolkit.experiments.compare import compare
+    from tfs_toolkit.experiments.replicate import replicate
+    from tfs_toolkit.experiments.replication import Replication
     from tfs_toolkit.focused.selector import TargetFocusedSelector
     from tfs_toolkit.information.functions import fscmrmr, fsrmrmr
     from tfs_toolkit.information.mutual import (
@@ -22,26 +25,33 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "MRMRSelector",
+    "Replication",
     "TargetFocusedSelector",
     "VariationalClassifier",
     "adaptive_partition",
     "charts",
+    "compare",
+    "course",
     "datasets",
     "fscmrmr",
     "fsrmrmr",
     "mutual_information",
     "mutual_information_matrix",
+    "replicate",
 ]
 
 _HOMES = {
     "MRMRSelector": "information.selector",
+    "Replication": "experiments.replication",
     "TargetFocusedSelector": "focused.selector",
     "VariationalClassifier": "bayes.classifier",
     "adaptive_partition": "information.mutual",
+    "compare": "experiments.compare",
     "fscmrmr": "information.functions",
     "fsrmrmr": "information.functions",
     "mutual_information": "information.mutual",
     "mutual_information_matrix": "information.mutual",
+    "replicate": "experiments.replicate",
 }
 
 

@@ -26,7 +26,7 @@ def _chart_file(text: str) -> Path:
 def _parser() -> argparse.ArgumentParser:
     shared = argparse.ArgumentParser(add_help=False)
     add = shared.add_argument
-    add("file", metavar="FILE", help="a CSV file, or a dataset's name, such as satlog or cars")
+    add("file", metavar="FILE", help="a CSV file, a saved dataset, or a name such as satlog")
     add("--target", metavar="COLUMN", help="the column to predict (a dataset brings its own)")
     add("--max-features", metavar="N", type=_count, help="a number, or auto")
     for flag, name, what in [
@@ -61,24 +61,41 @@ def _parser() -> argparse.ArgumentParser:
     add("--task", choices=["auto", "regression", "classification"], default="auto")
     add("--criterion", choices=["miq", "mid"], default="miq")
     add("--use-missing", action="store_true", help="give missing values a bin of their own")
+
+    about = "Repeat the paper's experiments, and check its claims. An interrupted run resumes."
+    add = commands.add_parser("replicate", help=about, description=about).add_argument
+    add("names", metavar="NAME", nargs="*", help="a dataset, such as satlog (default: all five)")
+    add("--quick", action="store_true", help="rehearse on few rows, splits and features")
+    add("--out", metavar="FOLDER", type=Path, help="write the tables and figures there")
+    add("--jobs", metavar="N", type=int, default=-1, help="splits at once (default: one a core)")
+    add("--seed", metavar="N", type=int, default=0, help="default: 0")
+
+    about = "Download and build the NHANES tables, and print their paths."
+    add = commands.add_parser("fetch", help=about, description=about).add_argument
+    add("what", choices=["nhanes"])
     return parser
 
 
 def _read(options: argparse.Namespace) -> tuple[Any, dict[str, Any], str | None]:
     """The predictors, the columns named by --target, --weights and --groups, and a focus."""
     # These load pandas, which --help should not wait for.
+    import pandas as pd
+
     from tfs_toolkit.tables.columns import without_codes
     from tfs_toolkit.tables.files import read_csv
     from tfs_toolkit.tables.table import positions
 
     target, focus = options.target, None
-    if Path(options.file).exists() and not Path(options.file).is_dir():
+    saved = options.file.lower().endswith(".parquet")
+    if Path(options.file).exists() and not Path(options.file).is_dir() and not saved:
         if target is None:
             raise ValueError("Name the column to predict with --target.")
         frame = read_csv(options.file, target, options.encoding, options.decimal)
-    elif options.file in tfs.datasets.NAMES:
+    elif saved or options.file in tfs.datasets.NAMES:
         data = tfs.datasets.load(options.file)
-        frame = data.X.join(data.y)
+        for note in data.notes:
+            print(f"Note: {note}", file=sys.stderr)
+        frame = pd.concat([data.X, data.y], axis=1)
         if target in (None, data.y.name):
             target, focus = data.y.name, data.focus
     else:
@@ -136,21 +153,48 @@ def _print(selector: Any, style: str) -> None:
         print(selector.summary(table=False), file=sys.stderr)
 
 
+def _select(options: argparse.Namespace) -> None:
+    selector = _fit(options)
+    try:
+        if options.chart:
+            tfs.charts.save(selector.chart(), options.chart)
+    finally:  # a chart that cannot be written must not cost the result
+        _print(selector, options.format)
+        sys.stdout.flush()
+    if options.chart:
+        print(f"Chart written to {options.chart}", file=sys.stderr)
+
+
+def _replicate(options: argparse.Namespace) -> None:
+    if options.out:  # fail now, and not in half an hour
+        options.out.mkdir(parents=True, exist_ok=True)
+    result = tfs.replicate(
+        options.names, quick=options.quick, n_jobs=options.jobs, random_state=options.seed
+    )
+    files = result.export(options.out) if options.out else []
+    print(result.summary())
+    if files:
+        print(f"{len(files)} files written to {options.out}", file=sys.stderr)
+
+
+def _fetch(options: argparse.Namespace) -> None:
+    print(*tfs.datasets.fetch_nhanes().values(), sep="\n")
+
+
+_COMMANDS = {"select": _select, "rank": _select, "replicate": _replicate, "fetch": _fetch}
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        selector = _fit(options)
-        try:
-            if options.chart:
-                tfs.charts.save(selector.chart(), options.chart)
-        finally:  # a chart that cannot be written must not cost the result
-            _print(selector, options.format)
-            sys.stdout.flush()
-        if options.chart:
-            print(f"Chart written to {options.chart}", file=sys.stderr)
+        _COMMANDS[options.command](options)
     except (ValueError, OSError) as error:
         print(f"tfs: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        resumes = " Run it again to resume." * (options.command in ("replicate", "fetch"))
+        print(f"tfs: interrupted.{resumes}", file=sys.stderr)
+        return 130
     return 0

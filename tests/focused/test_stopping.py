@@ -77,6 +77,21 @@ def test_a_panel_is_paid_once_and_its_members_must_earn_a_place(data):
     assert select(X, y, costs=prices(X, a=4, b=5), panels=panels, budget=4).selected_ == ["a", "c"]
 
 
+def test_a_panel_is_worth_all_that_its_members_bring():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(3000, 30))).add_prefix("x")
+    blood = ["x1", "x2", "x3", "x4", "x5", "x6"]  # four help, and each less than x0 does
+    y = rng.logistic(size=3000) < -1.5 + 0.9 * X["x0"] + 0.7 * X[blood[:4]].sum(axis=1)
+    options = {"costs": prices(X, x0=4, x1=5), "panels": {"blood": blood}, "budget": 5}
+    selector = select(X, y, **options)
+    assert sorted(selector.selected_) == blood[:4]
+    assert selector.path_["cost"].tolist() == [5] * 4
+    opening = selector.candidates_.iloc[0]
+    assert (opening["feature"], opening["cost"]) == (selector.selected_[0], 5)
+    assert opening["gain"] == selector.scores_[X.columns.get_loc(opening["feature"])]
+    assert select(X, y, max_features=1, **options).selected_ == ["x0"]  # no room for the others
+
+
 def test_the_cheaper_of_two_copies_is_picked(data):
     X, y = data
     X = X.assign(twin=2 * X["a"])

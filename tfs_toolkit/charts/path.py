@@ -5,13 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from tfs_toolkit.charts.style import BLUE, heading, numbered_rows
-
-RATES = {
-    "f1": ("F1", "#009E73"),
-    "fn_rate": ("False-negative rate", "#D55E00"),
-    "fp_rate": ("False-positive rate", "#CC79A7"),
-}
+from tfs_toolkit.charts.style import BLUE, RATES, heading, numbered_rows
 
 
 def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcatChart:

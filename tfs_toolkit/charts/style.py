@@ -6,9 +6,15 @@ import altair as alt
 import pandas as pd
 
 BLUE = "#0072B2"  # the colours are Okabe and Ito's, which colour-blind readers can tell apart
+ORANGE, GREEN, RED, PINK, SKY, GREY = "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#555555"
+RATES = {
+    "f1": ("F1", "#009E73"),
+    "fn_rate": ("False-negative rate", "#D55E00"),
+    "fp_rate": ("False-positive rate", "#CC79A7"),
+}
 
 
-def _literal(text: str | list[str]) -> str:
+def literal(text: str | list[str]) -> str:
     """Users' text as a Vega expression with no "<", which could end the script of a saved page."""
     return json.dumps(text).replace("<", r"\u003c")
 
@@ -21,8 +27,8 @@ def numbered_rows(frame: pd.DataFrame) -> tuple[alt.Chart, alt.Y]:
     )
     chart = alt.Chart(data, width=260, height=alt.Step(26))
     axis = alt.Y("pick:N", sort=alt.EncodingSortField("step", op="min"), title=None)
-    return chart.transform_calculate(pick=f"{_literal(labels)}[datum.step - 1]"), axis
+    return chart.transform_calculate(pick=f"{literal(labels)}[datum.step - 1]"), axis
 
 
 def heading(title: str, subtitle: str) -> alt.Title:
-    return alt.Title(alt.ExprRef(_literal(title)), subtitle=subtitle, anchor="start")
+    return alt.Title(alt.ExprRef(literal(title)), subtitle=subtitle, anchor="start")

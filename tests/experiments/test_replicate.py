@@ -1,0 +1,128 @@
+"""`replicate`: resuming, never answering from stale runs, and the files that it writes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import tfs_toolkit as tfs
+from tfs_toolkit.cli import main
+from tfs_toolkit.experiments import replicate as module
+from tfs_toolkit.experiments.experiment import Experiment
+from tfs_toolkit.experiments.replicate import data_hash
+
+OPTIONS = {"quick": True, "n_jobs": 1, "progress": False}
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """No test reaches the user's cache, or CDC."""
+    monkeypatch.setenv("TFS_DATA", str(tmp_path / "cache"))
+    monkeypatch.setenv("TFS_NHANES_SOURCE", str(tmp_path / "nowhere"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """The splits that have been run, with two cheap methods. Put an error in, and it is raised."""
+    splits, run = [], Experiment.run
+
+    def counted(self, split, methods, judges, max_features):
+        if len(splits) > 1 and isinstance(splits[0], BaseException):
+            raise splits.pop(0)
+        splits.append(split)
+        return run(self, split, {name: methods[name] for name in ("default", "mi")}, ["bayes"], 2)
+
+    monkeypatch.setattr(Experiment, "run", counted)
+    monkeypatch.setattr(module, "_seconds", lambda call: 1.0)
+    return splits
+
+
+def test_an_interrupted_run_resumes_and_a_damaged_split_is_run_again(ran, cache):
+    ran.append(KeyboardInterrupt())
+    with pytest.raises(KeyboardInterrupt):
+        tfs.replicate("breast_cancer", **OPTIONS)
+    assert ran == [1]
+    resumed = tfs.replicate("breast_cancer", **OPTIONS)
+    assert ran == [1, 0]
+
+    [file] = cache.glob("runs/*/1.parquet")
+    file.write_bytes(file.read_bytes()[:-20])
+    pd.testing.assert_frame_equal(tfs.replicate("breast_cancer", **OPTIONS).runs, resumed.runs)
+    assert ran == [1, 0, 1]
+
+
+@pytest.mark.parametrize("changed", ["data", "seed", "settings", "code", "library"])
+def test_a_change_is_never_answered_from_old_runs(ran, cancer, monkeypatch, changed):
+    tfs.replicate("breast_cancer", **OPTIONS)
+    ran.clear()
+    if changed == "data":
+        monkeypatch.setattr(tfs.datasets, "load", lambda _: replace(cancer, X=cancer.X.round(3)))
+    if changed == "settings":
+        monkeypatch.setattr(module, "QUICK", replace(module.QUICK, trees=7))
+    if changed == "library":
+        monkeypatch.setattr(module, "version", lambda name: "99")
+    if changed == "code":
+        read = Path.read_bytes
+        monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * (p.name == "curves.py"))
+    tfs.replicate("breast_cancer", random_state=int(changed == "seed"), **OPTIONS)
+    assert ran == [1, 0]
+
+
+def test_the_hash_sees_every_part_of_a_dataset(cancer):
+    data = replace(cancer, X=cancer.X.assign(size=pd.qcut(cancer.X.iloc[:, 0], 2, list("ab"))))
+    size = data.X["size"].cat
+    others = [
+        {},
+        {"X": data.X.assign(size=size.as_unordered())},
+        {"X": data.X.assign(size=size.reorder_categories(list("ba")))},
+        {"X": data.X.rename(columns={"size": "bulk"})},
+        {"y": data.y[::-1].set_axis(data.y.index)},
+        {"focus": "benign"},
+        {"costs": 2 * data.costs},
+        {"panels": {"all": list(data.X)}},
+    ]
+    assert len({data_hash(replace(data, **other)) for other in others}) == len(others)
+
+
+def test_the_command_writes_the_tables_and_figures(tmp_path, capsys):
+    out = tmp_path / "new" / "out"
+    assert main(["replicate", "breast_cancer", "--quick", "--jobs", "1", "--out", str(out)]) == 0
+    assert "F1 is better (Table 2)" in capsys.readouterr().out
+    assert {file.name for file in out.iterdir()} == {
+        *("table-1.csv", "table-2.csv", "claims.csv", "running-time.csv", "replication.parquet"),
+        *("figure-1.png", "general-confidence-breast_cancer.png", "running-time.png"),
+    }
+    saved = tfs.Replication.load(out / "replication.parquet")
+    assert saved.record["command"] == "tfs replicate breast_cancer --quick"
+    again = tfs.replicate("breast_cancer", **OPTIONS)
+    assert again.record == saved.record
+    pd.testing.assert_frame_equal(again.timing, saved.timing)
+    pd.testing.assert_frame_equal(again.table(2), saved.table(2), atol=1e-5)
+    assert "not to be quoted" in saved._repr_html_()
+    with pytest.raises(ValueError, match="has 'breast_cancer', and not 'satlog'"):
+        saved.figure(2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["replicate", "cars"], "no experiment 'cars'"),
+        (["replicate", "satlog", "nhanes_heart"], "nowhere"),
+        (["fetch", "nhanes"], "nowhere"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_before_any_work(ran, capsys, arguments, message):
+    assert main(arguments) == 1
+    assert message in capsys.readouterr().err
+    assert not ran
+
+
+def test_files_that_are_not_ours_or_are_newer_are_refused(tmp_path):
+    frame = pd.DataFrame({"a": [1]})
+    for attrs, message in [({}, "not written by Replication.save"), ({"format": 2}, "Upgrade")]:
+        frame.attrs = attrs
+        frame.to_parquet(tmp_path / "other.parquet")
+        with pytest.raises(ValueError, match=message):
+            tfs.Replication.load(tmp_path / "other.parquet")

@@ -1,0 +1,86 @@
+"""The paper's baselines, with its settings, and fastcan."""
+
+import warnings
+
+import numpy as np
+from fastcan import FastCan
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_selection import mutual_info_classif
+from sklearn.linear_model import MultiTaskLasso, MultiTaskLassoCV
+from sklearn.model_selection import KFold
+
+from tfs_toolkit.experiments.training import Picks, Training
+from tfs_toolkit.information.selector import MRMRSelector
+
+ALPHAS = (1, 0.1, 0.01, 0.001, 0.0001)
+
+
+def mutual_information(training: Training) -> Picks:
+    """Each column's own information about the class, from its 3 nearest neighbours."""
+    X, codes, _ = rows = training.balanced
+    # Neighbours mean nothing among a few repeated values, so those are counted instead.
+    distinct = [np.unique(x, return_inverse=True)[1] for x in X.T]
+    discrete = np.array([x.max() < 10 for x in distinct])
+    X = np.where(discrete, np.transpose(distinct), X)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "labels are floats"
+        information = mutual_info_classif(
+            X, codes, discrete_features=discrete, n_neighbors=3, random_state=training.seed
+        )
+    return rows.by_score(information)
+
+
+def mrmr(training: Training, criterion: str) -> Picks:
+    """Relevance over redundancy (MIQ), or less redundancy (MID)."""
+    rows = training.balanced_rows
+    selector = MRMRSelector(
+        training.max_features,
+        task="classification",
+        criterion=criterion,
+        use_missing=True,
+        random_state=training.seed,
+        **training.reading,
+    )
+    return Picks.in_order(selector.fit(training.X.iloc[rows], training.y[rows])._picked)
+
+
+def lasso(training: Training) -> Picks:
+    """The size of each feature's weights in an L1 regression on one-hot targets."""
+    X, codes, _ = rows = training.balanced
+    X, Y = X.astype(float), (codes[:, None] == np.unique(codes)).astype(float)
+    folds = KFold(min(10, len(X)), shuffle=True, random_state=training.seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        best = MultiTaskLassoCV(alphas=ALPHAS, cv=folds, max_iter=1000, tol=0.1).fit(X, Y)
+        # Features that this penalty leaves out follow as the lighter penalties let them in.
+        columns: list[int] = []
+        for alpha in (alpha for alpha in ALPHAS if alpha <= best.alpha_):
+            weights = MultiTaskLasso(alpha, max_iter=1000, tol=0.1).fit(X, Y).coef_
+            size = np.linalg.norm(weights * X.std(axis=0), axis=0)
+            columns += list(np.argsort(-size, kind="stable")[: np.count_nonzero(size)])
+            if len(rows.features_of(columns)) >= training.max_features:
+                break
+    return Picks.in_order(rows.features_of([*columns, *range(X.shape[1])]))
+
+
+def extra_trees(training: Training, trees: int = 1000) -> Picks:
+    """How much Gini impurity each feature removes in a forest of fully grown random trees."""
+    # Trees can split off an imputed value themselves, and flags only dilute their random choices.
+    X, codes, _ = rows = training.matrix(training.balanced_rows, flags=False)
+    forest = ExtraTreesClassifier(trees, n_jobs=-1, random_state=training.seed)
+    return rows.by_total(forest.fit(X, codes).feature_importances_)
+
+
+def fastcan(training: Training) -> Picks:
+    """Greedy least squares for the focus class against the rest, on all the training rows."""
+    X, codes, _ = rows = training.matrix()
+    most = min(X.shape[1], len(X) - 1)
+    size = min(2 * training.max_features, most)  # a feature may take several of the picks
+    while True:
+        try:
+            columns = FastCan(size, verbose=0).fit(X, (codes == 0).astype(float)).indices_
+        except RuntimeError:  # the columns left are all sums of those picked
+            size = most = min(size - 1, np.linalg.matrix_rank(X))
+            continue
+        if len(rows.features_of(columns)) >= training.max_features or size == most:
+            return Picks.in_order(rows.features_of(columns))
+        size = min(2 * size, most)

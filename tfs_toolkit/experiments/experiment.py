@@ -1,0 +1,117 @@
+"""One table, its splits, and the run of several methods on one split."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_toolkit.experiments.comparison import METRICS
+from tfs_toolkit.experiments.judges import JUDGES, Trial
+from tfs_toolkit.experiments.methods import Method
+from tfs_toolkit.experiments.training import Training
+from tfs_toolkit.focused.costs import Prices, read_prices
+from tfs_toolkit.focused.sampling import Outcome, Split, held_out_splits
+from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS
+from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.quality import column_notes, likely_leaks, unusable_columns
+from tfs_toolkit.tables.table import as_frame, learn_table
+from tfs_toolkit.tables.target import find_focus, read_target
+
+KEYS = ["split", "judge", "method", "features"]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The checked table, and its splits."""
+
+    X: pd.DataFrame
+    y: np.ndarray
+    outcome: Outcome
+    focus: Any
+    reading: dict[str, Any]
+    prices: Prices
+    splits: list[Split]
+    seeds: list[int]  # one for each split
+    notes: list[str]
+
+    def run(
+        self, split: int, methods: Mapping[str, Method], judges: Sequence[str], max_features: int
+    ) -> pd.DataFrame:
+        """Let each method pick on a split's training rows, and judge it on the test rows."""
+        (train, test), seed = self.splits[split], self.seeds[split]
+        seen = (self.X.iloc[train], self.y[train], self.outcome.take(train))
+        training = Training(*seen, self.focus, self.reading, max_features, seed)
+        trial = Trial(learn_table(self.X, **self.reading), self.outcome, train, test, seed)
+        rows = []
+        for name, method in methods.items():
+            offered = method(training)
+            picks = offered.at_most(max_features)
+            if offered.sizes and not picks.sizes:
+                raise ValueError(
+                    f"{name} picks {offered.sizes[0]} features in no order, but max_features is "
+                    f"{max_features}. Raise that, or have it pick fewer."
+                )
+            labels = [str(self.X.columns[j]) for j in picks.features]
+            for judge in judges if picks.sizes else []:
+                before = 0
+                for k, figures in JUDGES[judge](trial, picks):
+                    key = dict(zip(KEYS, (split, judge, name, k), strict=True))
+                    cost = self.prices.total(picks.features[:k])
+                    rows.append({**key, "added": labels[before:k], **figures, "cost": cost})
+                    before = k
+        return pd.DataFrame(rows, columns=[*KEYS, "added", *METRICS])
+
+    @property
+    def test_share(self) -> float:
+        return float(np.mean([len(test) / (len(train) + len(test)) for train, test in self.splits]))
+
+    def notes_on(self, runs: pd.DataFrame) -> list[str]:
+        """What was noticed in the table, and the picks that look like leaks."""
+        table, picked = learn_table(self.X, **self.reading), set(runs["added"].explode())
+        unusable = unusable_columns(table, self.outcome.groups)
+        suspects = [j for j, label in enumerate(table.labels) if str(label) in picked]
+        leaks = likely_leaks(table, self.outcome.codes == 0, suspects, unusable)
+        return [*self.notes, *column_notes(table, unusable), *leaks]
+
+
+def set_up(
+    X: Any,
+    y: Any,
+    focus: Any,
+    *,
+    cv: Any,
+    repeats: int,
+    random_state: Any,
+    groups: Any = None,
+    costs: Any = None,
+    panels: Mapping | None = None,
+    **reading: Any,
+) -> Experiment:
+    """Check the arguments of `compare`, and draw the splits."""
+    frame = as_frame(X)
+    target = read_target(X, len(frame), y, None, groups)
+    frame = frame if target.kept.all() else frame[target.kept]
+    code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
+    outcome, rng = Outcome.of(target, code), generator(random_state)
+    splits = [s for _ in range(repeats) for s in held_out_splits(cv, outcome, target.kept, rng)]
+    for train, test in splits:
+        if (outcome.codes[train] == 0).sum() < FEWEST_FOCUS_ROWS:
+            raise ValueError("A split trains on fewer than 3 focus rows. Use more folds.")
+        if len(np.unique(outcome.codes[test] == 0)) < 2:
+            raise ValueError(
+                "A split's test rows lack the focus class, or hold nothing else, so they cannot "
+                "judge. Use fewer folds, or a stratified splitter."
+            )
+    return Experiment(
+        X=frame,
+        y=target.classes[target.codes],
+        outcome=outcome,
+        focus=target.classes.tolist()[code],
+        reading=reading,
+        prices=read_prices(list(frame.columns), costs, panels),
+        splits=splits,
+        seeds=rng.integers(2**31, size=len(splits)).tolist(),
+        notes=target.notes,
+    )

@@ -1,0 +1,94 @@
+"""Models that are trained on a method's first k picks, and measured on the test rows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import average_precision_score
+
+from tfs_toolkit.bayes.runtime import Runtime
+from tfs_toolkit.experiments.training import Picks
+from tfs_toolkit.focused import heldout
+from tfs_toolkit.focused.decision import decision_threshold
+from tfs_toolkit.focused.sampling import Outcome, training_sample
+from tfs_toolkit.focused.search import Search
+from tfs_toolkit.focused.selector import TargetFocusedSelector
+from tfs_toolkit.focused.trainer import Trainer
+from tfs_toolkit.tables.table import Table
+
+Verdicts = Iterator[tuple[int, dict[str, float]]]  # a number of features, and their figures
+
+
+class Trial(NamedTuple):
+    """One split. With one seed, every method's judge trains on the very same rows."""
+
+    table: Table
+    outcome: Outcome
+    train: np.ndarray
+    test: np.ndarray
+    seed: int
+
+
+def bayesian(trial: Trial, picks: Picks, model: TargetFocusedSelector) -> Verdicts:
+    """The selector's own model and figures, with its picks dictated."""
+    table, in_order = trial.table.take(picks.features), list(range(len(picks.features)))
+    problem = model._problem(table, trial.outcome, in_order, [], Runtime())
+    with problem.runtime.fitting():
+        search = Search(Trainer(problem, trial.train, np.random.default_rng(trial.seed), 2**15))
+        judge, held_out = heldout.Judge(search, trial.test), trial.outcome.codes[trial.test]
+        is_focus = np.sort(held_out) == 0  # the judge lists the focus rows first
+        for k in in_order:
+            search.step(needs_evidence=False)
+            judge.update(k)
+            if k + 1 in picks.sizes:
+                assert judge.tally is not None and judge.held_out is not None
+                p_focus = np.concatenate(judge.held_out.p_focus)
+                precision = average_precision_score(is_focus, p_focus)
+                yield k + 1, {**heldout.figures([judge.tally]), "average_precision": precision}
+
+
+def trees(trial: Trial, picks: Picks) -> Verdicts:
+    """Boosted trees for "focus or not". They are slow, so they skip most sizes."""
+    sample = training_sample(
+        trial.outcome, trial.train, "capped", np.random.default_rng(trial.seed)
+    )
+    codes = trial.outcome.codes
+    trained, tested = codes[sample.rows] == 0, codes[trial.test] == 0
+    true_weights = sample.share_ratio[codes[sample.rows]]
+    for k in picks.sizes:
+        if k > 3 and k != 5 and k % 10 and k != picks.sizes[-1]:
+            continue
+        table = trial.table.take(picks.features[:k])
+        unordered = np.array([column.kind == "category" for column in table.columns])
+        X = np.where(unordered, np.minimum(table.values.T, 99), table.values.T)
+        model = HistGradientBoostingClassifier(
+            max_depth=4,
+            min_samples_leaf=min(20, max(trained.sum() // 4, 1)),
+            categorical_features=unordered,
+            early_stopping=False,
+            random_state=trial.seed,
+        ).fit(X[sample.rows], trained)
+        p_trained, p_tested = (
+            model.predict_proba(X[rows])[:, 1] for rows in (sample.rows, trial.test)
+        )
+        called = p_tested >= decision_threshold("f1", p_trained, trained, true_weights)
+        yield (
+            k,
+            {
+                "f1": 2 * (called & tested).sum() / (called.sum() + tested.sum()),
+                "fp_rate": called[~tested].mean(),
+                "fn_rate": 1 - called[tested].mean(),
+                "average_precision": average_precision_score(tested, p_tested),
+            },
+        )
+
+
+# The paper's model, less what serves only its search: a validation sample, and eq. 10-11.
+_PAPER = TargetFocusedSelector.paper(criterion="log_score", score_weights=(1, 0, 0))
+JUDGES: dict[str, Callable[[Trial, Picks], Verdicts]] = {
+    "bayes": partial(bayesian, model=TargetFocusedSelector()),
+    "trees": trees,
+    "paper": partial(bayesian, model=_PAPER),
+}
