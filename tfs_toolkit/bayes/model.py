@@ -68,12 +68,26 @@ class FittedModel:
             lambda batch: Runtime().run(predictive, q, batch, noise)[0], columns, noise.size
         )
 
-    def interval(self, columns: np.ndarray, code: int, level: float) -> np.ndarray:
-        """The central credible interval of one class's probability: (n, 2).
+    def log_odds(self, columns: np.ndarray, code: int) -> np.ndarray:
+        """Draws of one class's log odds against all the others: (D, n) -> (n, M).
 
         Mean-field intervals are too narrow or too wide wherever columns are correlated, so these
         draws come from the full-covariance Gaussian.
         """
+        return -np.log(self._odds_against(self._rival_weights(code), columns))
+
+    def interval(self, columns: np.ndarray, code: int, level: float) -> np.ndarray:
+        """The central credible interval of one class's probability, from those draws: (n, 2)."""
+        rivals = self._rival_weights(code)
+        ranks = np.round((0.5 + np.array([level, -level]) / 2) * (_INTERVAL_DRAWS - 1)).astype(int)
+
+        def bounds(batch: np.ndarray) -> np.ndarray:
+            return 1 / (1 + np.sort(self._odds_against(rivals, batch))[:, ranks].T)
+
+        return _in_batches(bounds, columns, _INTERVAL_DRAWS * len(self.posterior.mean))
+
+    def _rival_weights(self, code: int) -> np.ndarray:
+        """Draws of each other class's weights, less one class's: (D, K - 1, M)."""
         K, D = self.posterior.mean.shape
         size = len(self.precision_factor)
         copies = K if self.likelihood == "gaussian" else 1  # its classes are independent
@@ -82,15 +96,12 @@ class FittedModel:
         spread = spread.T.reshape(_INTERVAL_DRAWS, -1, D)
         weights = np.tile(self.posterior.mean.astype(float), (_INTERVAL_DRAWS, 1, 1))
         weights[:, : spread.shape[1]] += spread  # (M, K, D)
-        rivals = np.delete(weights - weights[:, [code]], code, axis=1).transpose(2, 1, 0)
-        ranks = np.round((0.5 + np.array([level, -level]) / 2) * (_INTERVAL_DRAWS - 1)).astype(int)
+        return np.delete(weights - weights[:, [code]], code, axis=1).transpose(2, 1, 0)
 
-        def bounds(batch: np.ndarray) -> np.ndarray:
-            logits = np.tensordot(batch.T, rivals, axes=1)  # (n, K - 1, M)
-            against = np.exp(logits.clip(max=700)).sum(axis=1)  # the odds against the class
-            return 1 / (1 + np.sort(against)[:, ranks].T)
-
-        return _in_batches(bounds, columns, _INTERVAL_DRAWS * K)
+    @staticmethod
+    def _odds_against(rivals: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        logits = np.tensordot(columns.T, rivals, axes=1)  # (n, K - 1, M)
+        return np.exp(logits.clip(-700, 700)).sum(axis=1)
 
     def sample(self, columns: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
         """Eq. 6-7 for fresh draws of the weights from q: (draws, n, K)."""

@@ -4,30 +4,46 @@ import io
 from base64 import b64encode
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import altair as alt
 import pandas as pd
 
-FORMATS = (".png", ".svg", ".pdf")
+from tfs_toolkit.charts.style import themed
+from tfs_toolkit.saving import written_whole
+
+FORMATS = (".png", ".svg", ".pdf", ".html")
 
 
 def save(chart: alt.TopLevelMixin, path: str | Path) -> None:
-    """Write a chart in the format that the file's ending names."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    chart.save(path, format=path.suffix.lower()[1:], scale_factor=2)  # type: ignore[arg-type]
+    """Write a chart in the format that the file's ending names. A page holds its own scripts."""
+    ending = Path(path).suffix.lower()
+    if ending not in FORMATS:
+        raise ValueError(f"A chart's file must end in one of {', '.join(FORMATS)}, unlike {path}.")
+    options: dict[str, Any] = {"scale_factor": 2}
+    if ending == ".html":  # the menu's link to Vega's editor would send the chart there
+        options = {"inline": True, "embed_options": {"actions": False}}
+    with written_whole(path) as draft:
+        _styled(chart).save(draft, format=ending[1:], **options)
+
+
+def image(chart: alt.TopLevelMixin) -> str:
+    """A chart as an HTML image, which shows anywhere without scripts."""
+    svg = io.StringIO()
+    _styled(chart).save(svg, format="svg")
+    source = f"data:image/svg+xml;base64,{b64encode(svg.getvalue().encode()).decode()}"
+    return f'<img style="max-width: 100%" alt="{escape(chart.description)}" src="{source}">'
 
 
 def to_html(sentences: list[str], table: pd.DataFrame, chart: alt.TopLevelMixin) -> str:
-    """A result for a notebook. The chart is an image, so it shows anywhere without scripts."""
+    """A result for a notebook."""
     parts = [f"<p>{escape(sentence)}</p>" for sentence in sentences]
     if len(table):
-        svg = io.StringIO()
-        chart.save(svg, format="svg")
-        source = f"data:image/svg+xml;base64,{b64encode(svg.getvalue().encode()).decode()}"
-        parts.append(table.to_html(index=False, max_rows=60))
-        parts.append(
-            f'<img style="max-width: 100%" alt="{escape(chart.description)}" src="{source}">'
-        )
+        parts += [table.to_html(index=False, max_rows=60, na_rep=""), image(chart)]
     # These classes stop MathJax from reading a label's dollar signs as maths.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _styled(chart: Any) -> Any:
+    """In our theme, unless the user has configured their own."""
+    return themed(chart) if chart.config is alt.Undefined else chart

@@ -1,17 +1,36 @@
 """What the charts share."""
 
 import json
+from typing import Any
 
 import altair as alt
 import pandas as pd
 
-BLUE = "#0072B2"  # the colours are Okabe and Ito's, which colour-blind readers can tell apart
-ORANGE, GREEN, RED, PINK, SKY, GREY = "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#555555"
+# The colours are Okabe and Ito's, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PINK, SKY, GREY = "#CC79A7", "#56B4E9", "#555555"
+MOST_ROWS = 40  # of a chart with a row for each feature
 RATES = {
-    "f1": ("F1", "#009E73"),
-    "fn_rate": ("False-negative rate", "#D55E00"),
-    "fp_rate": ("False-positive rate", "#CC79A7"),
+    "f1": ("F1", GREEN),
+    "fn_rate": ("False-negative rate", RED),
+    "fp_rate": ("False-positive rate", PINK),
 }
+
+
+def themed(chart: Any) -> Any:
+    """A finished chart in our theme. Its own white ground keeps it legible on a dark page.
+
+    Altair cannot combine themed charts, so this comes last: when one is saved or shown.
+    """
+    return chart.configure(
+        background="white",
+        padding=10,
+        axis={"gridColor": "#E8E8E8", "labelFontSize": 11, "titleFontSize": 12},
+        legend={"labelFontSize": 11, "titleFontSize": 12},
+        title={"fontSize": 14, "subtitleColor": GREY, "offset": 10},
+        mark={"color": BLUE},
+        range={"category": [BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY]},
+    )
 
 
 def literal(text: str | list[str]) -> str:
