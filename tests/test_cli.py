@@ -9,7 +9,6 @@ import pytest
 
 from tests.helpers import planted
 from tfs_toolkit.cli import main
-from tfs_toolkit.tables.files import read_csv
 
 
 @pytest.fixture
@@ -90,59 +89,11 @@ def test_the_paper_preset_and_declared_codes(run, frame):
     assert run(coded, "--paper", "--max-features", "2", "--missing-value", "999") == expected
 
 
-SAVED = {
-    "semicolons and decimal commas": lambda f: text(f, sep=";", decimal=","),
-    "quoted decimal commas": lambda f: text(f, decimal=","),
-    "tabs": lambda f: text(f, sep="\t"),
-    "byte-order mark and CRLF": lambda f: "\ufeff" + text(f).replace("\n", "\r\n"),
-    "title": lambda f: "Ward 7 export,,,,\n\nAs of today\n" + text(f),
-    "empty rows": lambda f: text(f).replace("\n", "\n,,,,\n\n"),
-    "spaces": lambda f: text(f).replace(",", " , "),
-    "NA": lambda f: text(f, na_rep="NA"),
-    "question marks": lambda f: text(f, na_rep="? "),
-    "repeated header": lambda f: text(f[:100]) + text(f[100:]),
-    "typeset minus": lambda f: text(f).replace("-", "\u2212"),
-    "trailing separators": lambda f: text(f).replace("\n", ",\n"),
-    "spellings of a class": lambda f: text(f).replace(",ill\n", ",ILL \n", 5),
-}
-
-
-@pytest.mark.parametrize("form", SAVED)
-def test_a_file_as_people_save_it_reads_as_the_clean_one(frame, form, tmp_path):
-    (tmp_path / "saved.csv").write_bytes(SAVED[form](frame).encode())
-    read = read_csv(tmp_path / "saved.csv", "status")
-    pd.testing.assert_frame_equal(read, frame, check_dtype=False)
-
-
 def test_a_windows_encoding_is_named_and_can_be_set(run, frame):
     status, _, err = run(text(frame).encode("cp1252"))
     assert status == 1
     assert "--encoding" in err
     assert run(text(frame).encode("cp1252"), "--encoding", "cp1252") == run(text(frame))
-
-
-@pytest.mark.parametrize("cell", ["38,811.0", "38.811,0", "38\u00a0811,0", "38 811"])
-def test_thousands_marks_that_are_clear(tmp_path, cell):
-    (tmp_path / "mine.csv").write_text(f"x;status\n{cell};a\n12;b\n", "utf-8")
-    assert read_csv(tmp_path / "mine.csv", "status")["x"].to_list() == [38811, 12]
-
-
-def test_codes_with_commas_never_turn_decimal_points_into_thousands(tmp_path):
-    path = tmp_path / "mine.csv"
-    path.write_text('dose,ticked,status\n2.345,"1,3",a\n2.34,"2,4",b\n')
-    with pytest.raises(ValueError, match=r"'dose' has a decimal point, in 2.34.*--decimal"):
-        read_csv(path, "status")
-    read = read_csv(path, "status", decimal=".")
-    assert (read["dose"].to_list(), read["ticked"].to_list()) == ([2.345, 2.34], ["1,3", "2,4"])
-
-
-def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path):
-    path = tmp_path / "mine.csv"
-    path.write_text("x;status\n1,234;a\n12;b\n")
-    with pytest.raises(ValueError, match=r"'x', the comma in 1,234 is ambiguous.*--decimal"):
-        read_csv(path, "status")
-    assert read_csv(path, "status", decimal=",")["x"].to_list() == [1.234, 12]
-    assert read_csv(path, "status", decimal=".")["x"].to_list() == [1234, 12]
 
 
 @pytest.mark.parametrize(

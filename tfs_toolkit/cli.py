@@ -82,7 +82,7 @@ def _read(options: argparse.Namespace) -> tuple[Any, dict[str, Any], str | None]
     import pandas as pd
 
     from tfs_toolkit.tables.columns import without_codes
-    from tfs_toolkit.tables.files import read_csv
+    from tfs_toolkit.tables.files import read_table
     from tfs_toolkit.tables.table import positions
 
     target, focus = options.target, None
@@ -90,7 +90,9 @@ def _read(options: argparse.Namespace) -> tuple[Any, dict[str, Any], str | None]
     if Path(options.file).exists() and not Path(options.file).is_dir() and not saved:
         if target is None:
             raise ValueError("Name the column to predict with --target.")
-        frame = read_csv(options.file, target, options.encoding, options.decimal)
+        frame = read_table(
+            options.file, target=target, encoding=options.encoding, decimal=options.decimal
+        )
     elif saved or options.file in tfs.datasets.NAMES:
         data = tfs.datasets.load(options.file)
         for note in data.notes:

@@ -1,0 +1,79 @@
+"""One column of a file: its spaces, missing cells, spellings and type."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from tfs_toolkit.tables.columns import describe
+
+TEXT = "string[pyarrow]"  # whose methods run at Arrow's speed in every pandas
+SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
+MISSING = [
+    *["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?"],  # but not "None"
+    *["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"],
+]
+CODE = r"\s*(?:0\d+|\d{16,})\s*"  # digits that a float would not give back
+
+
+def text_of(cells: pd.Series) -> pd.Series:
+    """The cells that are text. In a workbook, they may lie among numbers and dates."""
+    if cells.dtype.kind != "O":
+        return pd.Series([], dtype=TEXT)
+    cells = cells.dropna()
+    if infer_dtype(cells) != "string":
+        cells = cells[np.array([isinstance(cell, str) for cell in cells], bool)]
+    return cells.astype(TEXT)
+
+
+def with_text(cells: pd.Series, text: pd.Series) -> pd.Series:
+    """The column, with new text in place of `text_of(cells)`."""
+    if len(text) == cells.count():
+        return text.reindex(cells.index)
+    cells = cells.copy()
+    cells.loc[text.index] = text.to_numpy(object, na_value=np.nan)
+    return cells
+
+
+def trimmed(cells: pd.Series) -> pd.Series:
+    if (text := text_of(cells)).empty:
+        return cells
+    text = text.str.strip(SPACES)
+    return with_text(cells, text.mask(text.isin(MISSING)))
+
+
+def finished(cells: pd.Series) -> pd.Series:
+    """Numbers, dates or booleans if every cell is one, and otherwise text."""
+    if cells.dtype.kind == "O":
+        kind = infer_dtype(cells.dropna())
+        if kind in ("date", "datetime"):
+            return pd.to_datetime(cells)
+        if kind in ("time", "timedelta"):
+            return pd.to_timedelta(cells.map(str, na_action="ignore"))
+        text = cells.astype(TEXT)
+        if len(text) and text.str.lower().isin(["true", "false"]).all():
+            return (text.str.lower() == "true").astype(bool)
+        try:
+            if text_of(cells).str.fullmatch(CODE).any():
+                return _as_text(cells)
+            cells = text.astype("double[pyarrow]").astype(float)
+        except ValueError:
+            return _as_text(cells)
+    whole = cells.dtype.kind == "f" and ((cells.round() == cells) & (cells.abs() < 2**53)).all()
+    return cells.astype(int) if whole else cells
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    if cells.dtype == object:  # a workbook's 2 is a float
+        cells = cells.map(
+            lambda cell: str(cell).removesuffix(".0" * isinstance(cell, float)), "ignore"
+        )
+    return one_spelling(pd.Series(cells.to_numpy(object, na_value=np.nan), name=cells.name))
+
+
+def one_spelling(cells: pd.Series) -> pd.Series:
+    """Write Yes, yes and YES in the commonest way, so that they are one class of a target too."""
+    distinct = pd.Series(cells.dropna().unique(), dtype=TEXT)
+    if distinct.str.strip().str.normalize("NFC").str.lower().is_unique:
+        return cells
+    column = describe(cells, categorical=True, missing_values=())
+    return pd.Series(column.read(cells), name=cells.name).map(dict(enumerate(column.levels)))

@@ -1,0 +1,136 @@
+"""CSV and its kin. CleverCSV finds the separator, and pandas parses."""
+
+import csv
+import io
+import json
+import re
+import warnings
+from itertools import islice
+from typing import Any, TextIO
+
+import pandas as pd
+from clevercsv import Detector
+
+from tfs_toolkit.tables.files.cells import CODE, MISSING, TEXT
+from tfs_toolkit.tables.files.layout import HEAD, find_header, tidy
+from tfs_toolkit.tables.files.marks import USUAL_MARK
+from tfs_toolkit.tables.messages import listing, show
+
+_OTHER_FORMAT = r'(?i)\s*(<(\?xml|!doctype|html|table)\b|%PDF|\{\\rtf|(\[\s*)?\{\s*")'
+_OPEN_QUOTE = 'A quotation mark (") opens a cell and is never closed. Remove it.'
+_NOT_A_TABLE = "The file is not CSV, TSV, a workbook or Parquet. Save it as one of them."
+
+
+def read_delimited(
+    data: bytes,
+    encoding: str | None,
+    header_row: int | None,
+    decimal: str | None,
+    target: str | None,
+) -> pd.DataFrame:
+    # Only Unicode is recognised. A table has too few words to tell one code page from another.
+    encoding = encoding or json.detect_encoding(data)
+    try:
+        file = io.TextIOWrapper(io.BytesIO(data), encoding)
+    except LookupError:
+        raise ValueError(
+            f"No encoding is called {show(encoding)}. Set encoding to a name such as cp1252."
+        ) from None
+    try:
+        return _read(file, header_row, decimal, target)
+    except UnicodeError as error:
+        raise ValueError(_undecodable(error, encoding)) from None
+
+
+def _undecodable(error: UnicodeError, encoding: str) -> str:
+    advice = "Save it as CSV UTF-8."
+    if isinstance(error, UnicodeDecodeError) and encoding.lower().startswith("utf-8"):
+        if b"\0" in error.object:
+            return _NOT_A_TABLE
+        words = re.findall(rb'[^\s,;|"]{0,20}[\x80-\xff][^\s,;|"]{0,20}', error.object)
+        word = words[0].decode("cp1252", "replace")
+        advice = (
+            f"If {show(word)} is spelt correctly, set encoding to cp1252 (Western Windows). If not, "
+            "try cp1250 (Central European), cp1251 (Cyrillic) or mac_roman, or save as CSV UTF-8."
+        )
+    return f"The file is not in the encoding {encoding.removesuffix('-sig')}. {advice}"
+
+
+def _read(
+    file: TextIO, header_row: int | None, decimal: str | None, target: str | None
+) -> pd.DataFrame:
+    separator = _separator(file, header_row)
+    start = file.tell()
+    records = csv.reader(iter(file.readline, ""), delimiter=separator, skipinitialspace=True)
+    try:
+        head = list(islice(records, (header_row or 0) + HEAD))
+    except csv.Error:
+        raise ValueError(_OPEN_QUOTE) from None
+    row, header = find_header(head, header_row, target)
+    width = max(map(len, head[row:]), default=0)
+
+    def parse(as_text: list[int]) -> pd.DataFrame:
+        file.seek(start)
+        list(islice(csv.reader(iter(file.readline, ""), records.dialect), row))
+        return _parse(file, separator, max(width, len(header)), dict.fromkeys(as_text, TEXT))
+
+    codes = [j for cells in head[row:] for j, cell in enumerate(cells) if re.fullmatch(CODE, cell)]
+    body = parse(codes)
+    # pandas took every point for a decimal mark. Where one may not be, keep the numbers as typed.
+    floats = [j for j, cells in body.items() if cells.dtype.kind == "f" and cells.notna().any()]
+    if floats and decimal != "." and (decimal or separator == ";" or _has_commas(body)):
+        body = parse(codes + floats)
+    if header and len(spilt := body.iloc[:, len(header) :].dropna(how="all")):
+        cells = body.loc[spilt.index[0]].dropna()
+        raise _misfit(separator, f"The first is {listing(cells)}.")
+    return tidy(body, header, decimal, USUAL_MARK.get(separator))
+
+
+def _separator(file: TextIO, header_row: int | None) -> str:
+    """Find it, and leave the file at the first row that a spreadsheet would show."""
+    if file.read(1) != "\ufeff":
+        file.seek(0)
+    start = file.tell()
+    if declared := re.fullmatch(r'"?sep=(.)"?\W*', file.readline()):
+        return declared[1]
+    file.seek(start)
+    lines = file.read(100_000).split("\n")
+    file.seek(start)
+    if any("\0" in line for line in lines) or re.match(_OTHER_FORMAT, "".join(lines[:3])):
+        raise ValueError(_NOT_A_TABLE)
+    lines = (lines[:-1] or lines)[max((header_row or 0) - 1, 0) :]  # the last may be cut short
+    sample = "\n".join([line for line in lines if line.strip()][:HEAD])
+    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _parse(file: TextIO, separator: str, width: int, types: dict[int, Any]) -> pd.DataFrame:
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            return pd.read_csv(
+                file,
+                sep=separator,
+                names=range(width),
+                dtype=types,
+                index_col=False,
+                skipinitialspace=True,
+                na_values=MISSING,
+                keep_default_na=False,
+                low_memory=False,
+            )
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        if "EOF inside string" in str(error):
+            raise ValueError(_OPEN_QUOTE) from None
+        raise _misfit(separator, str(error).split("error: ")[-1].strip()) from None
+
+
+def _has_commas(body: pd.DataFrame) -> bool:
+    words = (cells.astype(TEXT) for _, cells in body.items() if cells.dtype.kind == "O")
+    return any(cells.str.contains(r"\d,\d").any() for cells in words)
+
+
+def _misfit(separator: str, detail: str) -> ValueError:
+    return ValueError(
+        f"Some rows of the file do not fit its header. Put quotes around cells that hold "
+        f"{separator!r}, or set header_row. {detail}"
+    )
