@@ -1,14 +1,20 @@
-"""`tfs select`, and CSV files as people save them."""
+"""`tfs select` and `tfs rank`."""
 
 import csv
 import io
 import json
+import os
+import shlex
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 
+import tfs_toolkit as tfs
 from tests.helpers import planted
 from tfs_toolkit.cli import main
+from tfs_toolkit.cli.arguments import parser
 
 
 @pytest.fixture
@@ -20,10 +26,10 @@ def frame():
 
 @pytest.fixture
 def run(tmp_path, capsys):
-    def run(content, *options):
+    def run(content, *options, command="select"):
         path = tmp_path / "mine.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        status = main(["select", str(path), "--target", "status", *options])
+        status = main([command, str(path), "--target", "status", *options])
         return status, *capsys.readouterr()
 
     return run
@@ -99,12 +105,17 @@ def test_a_windows_encoding_is_named_and_can_be_set(run, frame):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda t: t.replace("status", "Status "), [], "The nearest is 'Status'"),
+        (lambda t: t.replace("status", "Statuz "), [], "The nearest is 'Statuz'"),
+        (lambda t: t.split("\n", 1)[1], [], "Set --header-row to 1"),
+        (lambda t: 'x,status\n"1,3",a\n', [], "Set --decimal to ','"),
+        (lambda t: t, ["--require", "nois"], "--require names 'nois'"),
+        (lambda t: t + "<0.5,2,high,4,ill\n", [], "declare them with --missing-value"),
+        (lambda t: pd.DataFrame({"x": [[1], [2]], "status": [0, 1]}).to_parquet(), [], "lists"),
         (lambda t: t.replace("noise0", "a"), [], "names repeat in the header: 'a'"),
         (lambda t: t + "1,2,3,4,ill,6,7\n", [], "do not fit its header"),
         (lambda t: t + "<0.5,2,high,4,ill\n", [], "Column 'noise0' holds numbers"),
         (lambda t: "", [], "holds no table"),
-        (lambda t: t.splitlines()[0], [], "no labels"),
+        (lambda t: t.splitlines()[0], [], "no rows below it"),
         (lambda t: t, ["--exclude", "nois"], "--exclude names 'nois'"),
         (lambda t: t, ["--focus", "sick"], "does not occur in y"),
     ],
@@ -118,3 +129,71 @@ def test_bad_input_is_one_clear_line(run, frame, change, options, message):
 def test_an_unknown_source_lists_the_datasets(capsys):
     assert main(["select", "no-such-file.csv"]) == 1
     assert "breast_cancer, satlog" in capsys.readouterr().err
+
+
+def test_workbooks_and_ordinary_parquet_rank_as_the_csv_does(run, frame):
+    expected = run(text(frame), command="rank")
+    assert expected[0] == 0
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        frame[:50].to_excel(writer, sheet_name="pilot", index=False)
+        frame.to_excel(writer, sheet_name="all", index=False, startrow=2)
+    assert "Set --sheet to one of 'pilot', 'all'" in run(book.getvalue(), command="rank")[2]
+    assert run(book.getvalue(), "--sheet", "all", "--header-row", "3", command="rank") == expected
+    assert run(frame.to_parquet(), command="rank") == expected
+
+
+def test_only_a_saved_dataset_brings_its_own_target(tmp_path, capsys, frame):
+    saved = tfs.datasets.load("cars").save(tmp_path / "cars.parquet")
+    assert main(["rank", "cars"]) == 0
+    expected = capsys.readouterr()
+    assert (main(["rank", str(saved)]), capsys.readouterr()) == (0, expected)
+    frame.to_parquet(tmp_path / "plain.parquet")
+    assert main(["rank", str(tmp_path / "plain.parquet")]) == 1
+    assert "with --target: 'noise0', 'c'" in capsys.readouterr().err
+
+
+def test_columns_are_named_in_any_case_unless_case_tells_them_apart(run, frame):
+    frame = frame.rename(columns={"status": "Status", "noise0": "A"})
+    options = ["--exclude", "C", "--require", "A", "--format", "json"]
+    selected = json.loads(run(text(frame), *options, command="rank")[1])["selected"]
+    assert (selected[0], sorted(selected)) == ("A", ["A", "a", "b"])
+
+
+def test_a_folder_or_a_locked_file_is_one_line(tmp_path, capsys, monkeypatch):
+    assert main(["rank", str(tmp_path), "--target", "y"]) == 1
+    assert capsys.readouterr().err == f"tfs: {tmp_path} is a folder. Name a file in it.\n"
+
+    def locked(path):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    (path := tmp_path / "open in Excel.csv").touch()
+    monkeypatch.setattr(type(path), "read_bytes", locked)
+    assert main(["rank", str(path), "--target", "y"]) == 1
+    assert capsys.readouterr().err == f"tfs: {path}: Permission denied.\n"
+
+
+@pytest.mark.parametrize("line", ["", "sort", "rank", "rank cars --max-features 0", "rank cars -x"])
+def test_a_mistyped_command_is_one_line(line, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n"), err.endswith("--help.\n")) == ("", 1, True)
+
+
+@pytest.mark.parametrize("command", ["", "select", "rank", "replicate", "fetch"])
+def test_help_has_examples_that_parse(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([*command.split(), "--help"])
+    examples = capsys.readouterr().out.split("examples:\n")[1].splitlines()
+    commands = {parser().parse_args(shlex.split(e.split(">")[0])[1:]).command for e in examples}
+    assert commands == ({command} if command else {"select", "rank"})
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe as EINVAL")
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    script = "from tfs_toolkit.cli import main; raise SystemExit(main(['rank', 'cars']))"
+    done = subprocess.run([sys.executable, "-c", script], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")

@@ -74,6 +74,9 @@ SAVED = {
     "trailing separators on rows": lambda f: text(f).replace("ll\n", "ll,,\n"),
     "spellings of a class": lambda f: text(f).replace(",ill\n", ",ILL \n", 5),
     "pandas index": lambda f: text(f, index=True),
+    "units": lambda f: text(f).replace("\n", "\nkg,10^9/L,,-,\n", 1),
+    "full-width digits": lambda f: text(f).replace("1.", "\uff11\uff0e"),
+    "fences": lambda f: f"```\n{text(f)}```\n",
     "footer": lambda f: text(f) + "Total,12.5,,3,\n\nExported on Monday\n",
     "workbook": lambda f: workbook(data=rows(f)),
     "workbook with margins": lambda f: workbook(data=[[], *([None, *row] for row in rows(f))]),
@@ -162,7 +165,7 @@ def test_marks_far_down_a_file_count():
 
 def test_codes_with_commas_are_not_taken_for_decimals():
     content = 'age,ticked\n40,"1,3"\n50,"2,4"\n60,2\n'
-    with pytest.raises(ValueError, match="1,3 is ambiguous.*list of codes"):
+    with pytest.raises(ValueError, match=r"1,3 is ambiguous.*list of codes"):
         read(content)
     assert read(content, decimal=".")["ticked"] == ["1,3", "2,4", "2"]
     assert read(content, decimal=",")["ticked"] == [1.3, 2.4, 2]
@@ -175,7 +178,7 @@ def test_codes_with_commas_are_not_taken_for_decimals():
 
 def test_both_decimal_marks():
     content = "x;z\n2.345;0,5\n2.34;7,25\n"
-    with pytest.raises(ValueError, match="both decimal marks: 2.34 in column 'x', and 0,5"):
+    with pytest.raises(ValueError, match=r"both decimal marks: 2.34 in column 'x', and 0,5"):
         read(content)
     assert read(content, decimal=",") == {"x": [2.345, 2.34], "z": [0.5, 7.25]}
 
@@ -229,11 +232,22 @@ def test_a_last_row_of_data_is_no_footer(content):
     assert len(read_table(content.encode())) == 3
 
 
+def test_a_first_row_of_data_is_no_row_of_units():
+    assert read("x,y\npending,ill\n2,well\n3,ill\n", header_row=1)["x"] == ["pending", "2", "3"]
+    assert read("x,y\n<0.5,rare\n2,well\n3,ill\n")["x"] == ["<0.5", "2", "3"]
+
+
+def test_a_level_that_is_spelt_like_the_target_is_no_header():
+    content = ",age,Stroke\n0,50,none\n1,60,stroke\n2,70,stroke\n"
+    expected = {"age": [50, 60, 70], "Stroke": ["none", "stroke", "stroke"]}
+    assert read(content, target="stroke") == expected
+
+
 def test_header_row_counts_as_a_spreadsheet_does():
     cells = [[], ["Leeds", "spring"], ["x", "y"], [1, "a"], [2, "b"]]
     lines = "\n".join(",".join(map(str, row)) for row in cells)
     for content in (lines, f"sep=,\n{lines}", workbook(data=cells)):
-        with pytest.raises(ValueError, match="Row 2 .* and row 3 .* Set header_row"):
+        with pytest.raises(ValueError, match=r"Row 2 .* and row 3 .* Set header_row"):
             read(content)
         expected = {"x": [1, 2], "y": ["a", "b"]}
         assert read(content, header_row=3) == read(content, target="Y") == expected
@@ -241,7 +255,7 @@ def test_header_row_counts_as_a_spreadsheet_does():
 
 @pytest.mark.parametrize("content", ["1.5,ill\n2.5,well\n", "yes,ill\nno,ill\nyes,well\n"])
 def test_a_file_with_no_header_loses_no_row(content):
-    with pytest.raises(ValueError, match="Row 1 looks like data.*or to 0"):
+    with pytest.raises(ValueError, match=r"Row 1 looks like data.*or to 0"):
         read(content)
     assert read(content, header_row=0)["column 2"] == [
         line.split(",")[1] for line in content.splitlines()
@@ -251,11 +265,11 @@ def test_a_file_with_no_header_loses_no_row(content):
 def test_several_tables_need_a_sheet(frame):
     content = workbook(**{"2": rows(frame), "few": rows(frame[:3]), "sums": [["n", 3], ["m", 4]]})
     for target in (None, "status"):
-        with pytest.raises(ValueError, match="several tables. Set sheet to one of '2', 'few'"):
+        with pytest.raises(ValueError, match=r"several tables. Set sheet to one of '2', 'few'"):
             read(content, target=target)
     sizes = [len(read_table(content, sheet=sheet)) for sheet in ("FEW", 2, "2", 1, "1")]
     assert sizes == [3, 3, 300, 300, 300]
-    with pytest.raises(ValueError, match="no sheet 0. Set sheet"):
+    with pytest.raises(ValueError, match=r"no sheet 0. Set sheet"):
         read(content, sheet=0)
 
 
@@ -285,19 +299,27 @@ def test_the_cells_of_a_workbook():
     }
 
 
+def test_a_date_that_stands_for_never():
+    content = workbook(data=[["left", "y"], [date(9999, 12, 31), "a"], [None, "b"]])
+    assert read(content)["left"] == [datetime(9999, 12, 31), None]
+
+
 def test_a_workbook_s_own_numbers_have_no_marks():
     content = workbook(data=[["x", "y"], [1.234, "a"], ["0,5", "b"]])
     assert read(content)["x"] == [1.234, 0.5]
 
 
 def test_a_wide_table():
-    table = pd.DataFrame(np.arange(30_000).reshape(3, -1) + 0.5).add_prefix("a rather long name ")
-    pd.testing.assert_frame_equal(read_table(text(table, sep="\t").encode()), table)
+    table = pd.DataFrame(np.arange(9000).reshape(3, -1) + 0.5).add_prefix("a rather long name " * 2)
+    pd.testing.assert_frame_equal(
+        read_table(("Title, long\n" + text(table, sep="\t")).encode()), table
+    )
 
 
 REFUSED = {
     "empty": (b"", {}, "holds no table"),
     "one column": (b"x\n1\n2\n", {}, "holds no table"),
+    "header only": (b"x,y\n\n", {}, "no rows below it"),
     "empty workbook": (workbook(data=[]), {}, "holds no table"),
     "cut workbook": (workbook(data=[])[:200], {}, "damaged, has a password"),
     "cut Parquet": (pd.DataFrame({"x": [1]}).to_parquet()[:-9], {}, "damaged or cut short"),

@@ -88,7 +88,7 @@ def _bytes(source: str | PathLike[str] | BinaryIO | bytes) -> bytes:
         data = source.read()
     if not isinstance(data, bytes | bytearray | memoryview):
         raise TypeError(
-            f"read_table takes a path, bytes or a file opened with 'rb', not {type(source).__name__}."
+            f"read_table takes a path, bytes or a file opened with 'rb', not {type(source)}."
         )
     return bytes(data)
 

@@ -46,7 +46,7 @@ def finished(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind == "O":
         kind = infer_dtype(cells.dropna())
         if kind in ("date", "datetime"):
-            return pd.to_datetime(cells)
+            return cells.astype("datetime64[us]")  # nanoseconds cannot hold 9999-12-31
         if kind in ("time", "timedelta"):
             return pd.to_timedelta(cells.map(str, na_action="ignore"))
         text = cells.astype(TEXT)

@@ -18,7 +18,7 @@ from tfs_toolkit.tables.messages import listing, show
 
 _OTHER_FORMAT = r'(?i)\s*(<(\?xml|!doctype|html|table)\b|%PDF|\{\\rtf|(\[\s*)?\{\s*")'
 _OPEN_QUOTE = 'A quotation mark (") opens a cell and is never closed. Remove it.'
-_NOT_A_TABLE = "The file is not CSV, TSV, a workbook or Parquet. Save it as one of them."
+_NOT_A_TABLE = "The file is damaged, or is not CSV, TSV, a workbook or Parquet. Save it as one."
 
 
 def read_delimited(
@@ -50,8 +50,9 @@ def _undecodable(error: UnicodeError, encoding: str) -> str:
         words = re.findall(rb'[^\s,;|"]{0,20}[\x80-\xff][^\s,;|"]{0,20}', error.object)
         word = words[0].decode("cp1252", "replace")
         advice = (
-            f"If {show(word)} is spelt correctly, set encoding to cp1252 (Western Windows). If not, "
-            "try cp1250 (Central European), cp1251 (Cyrillic) or mac_roman, or save as CSV UTF-8."
+            f"If {show(word)} is spelt correctly, set encoding to cp1252 (Western Windows). If "
+            "not, try cp1250 (Central European), cp1251 (Cyrillic) or mac_roman, or save the file "
+            "as CSV UTF-8."
         )
     return f"The file is not in the encoding {encoding.removesuffix('-sig')}. {advice}"
 
@@ -94,12 +95,13 @@ def _separator(file: TextIO, header_row: int | None) -> str:
     if declared := re.fullmatch(r'"?sep=(.)"?\W*', file.readline()):
         return declared[1]
     file.seek(start)
-    lines = file.read(100_000).split("\n")
+    lines = list(islice(iter(file.readline, ""), (header_row or 0) + HEAD))
     file.seek(start)
     if any("\0" in line for line in lines) or re.match(_OTHER_FORMAT, "".join(lines[:3])):
         raise ValueError(_NOT_A_TABLE)
-    lines = (lines[:-1] or lines)[max((header_row or 0) - 1, 0) :]  # the last may be cut short
-    sample = "\n".join([line for line in lines if line.strip()][:HEAD])
+    lines = [line for line in lines[max((header_row or 0) - 1, 0) :] if line.strip()]
+    longest = max(map(len, lines), default=1)
+    sample = "".join(lines[: max(50_000 // longest, 10)])  # sniffing is slow
     dialect = Detector().detect(sample, delimiters=list(",;\t|"))
     return (dialect and dialect.delimiter) or ","
 

@@ -52,15 +52,23 @@ def find_header(head: Rows, header_row: int | None, target: str | None) -> tuple
     if header_row == 0:
         return 0, []
     if header_row is None:
-        naming = [number for number, cells in wide.items() if target and named(target, cells)]
-        fullest = max(naming, key=lambda number: len(filled(wide[number])), default=None)
-        header_row = fullest or _likely_header(wide)
+        header_row = _row_naming(target, wide) or _likely_header(wide)
     elif header_row not in wide:
         raise ValueError(
             f"Row {header_row} holds no column names. Set header_row to another, counting from 1: "
             f"the first with several cells is row {min(wide)}."
         )
     return header_row, wide[header_row]
+
+
+def _row_naming(target: str | None, wide: dict[int, list[str]]) -> int | None:
+    """The fullest row that names the target. A word that recurs down a column is a level."""
+    if target is None:
+        return None
+    places = {n: cells.index(name) for n, cells in wide.items() if (name := named(target, cells))}
+    rows = Counter(j for j, _ in {(j, tuple(wide[n])) for n, j in places.items()})
+    naming = [n for n, j in places.items() if rows[j] == 1]
+    return max(naming, key=lambda number: len(filled(wide[number])), default=None)
 
 
 def _likely_header(wide: dict[int, list[str]]) -> int:
@@ -124,7 +132,10 @@ def tidy(
         )
     body = pd.DataFrame({name: trimmed(body[j]) for j, name in enumerate(names)})
     keep = body.notna().any(axis=1) & ~_repeats_header(body, header)
-    body = _without_footer(body if keep.all() else body[keep]).reset_index(drop=True)
+    if not keep.any():
+        raise ValueError("The file has a header, but no rows below it.")
+    body = _without_units(_without_footer(body if keep.all() else body[keep]))
+    body = body.reset_index(drop=True)
     columns = {
         name: finished(cells) for name, cells in plain_numbers(body, decimal, usual_mark).items()
     }
@@ -143,6 +154,16 @@ def _repeats_header(body: pd.DataFrame, header: list[str]) -> pd.Series:
     return same
 
 
+def _without_units(body: pd.DataFrame) -> pd.DataFrame:
+    """Drop a first row of words, such as kg, that stand over numbers and never come again."""
+    first = body.iloc[0].dropna()
+    if not all(isinstance(cell, str) and not re.match(r"\W*\d[\d.,]*$", cell) for cell in first):
+        return body
+    cells, *below = ([*map(label, row)] for row in body[:21].to_numpy(object, na_value=""))
+    recurs = (body[name][1:].isin([cell]).any() for name, cell in first.items())
+    return body[1:] if _heads_numbers(cells, below) and not any(recurs) else body
+
+
 def _without_footer(body: pd.DataFrame) -> pd.DataFrame:
     """Drop last rows that hold a lone remark, or a word such as Total and then only numbers."""
     end = len(body)
@@ -156,7 +177,7 @@ def _without_footer(body: pd.DataFrame) -> pd.DataFrame:
         sentence = text.count(" ") > max(
             (label(cell).count(" ") for cell in above[:HEAD]), default=0
         )
-        remark = (sentence or over_numbers) and not others
+        remark = (sentence or over_numbers or not re.search(r"\w", text)) and not others
         total = re.fullmatch(_TOTAL, text) or (over_numbers and text.lower() in ("min", "max"))
         if not (remark or (total and all(map(is_value, others)))):
             break

@@ -8,7 +8,8 @@ from tfs_toolkit.tables.messages import show
 USUAL_MARK = {",": ".", ";": ","}  # the decimal mark that goes with a separator
 _OTHER = {".": ",", ",": "."}
 _GAP = "[ '\u2019\u00a0\u2009\u202f]"  # between thousands
-_TYPESET = "[-\u2212]?" + rf"(?:\d+|\d{{1,3}}(?:{_GAP}\d{{3}})+)(?:[.,]\d+)?"
+_NARROW = {0x2212: "-"} | {ord(sign) + 0xFEE0: sign for sign in "-.,0123456789"}
+_TYPESET = rf"-?(?:\d+|\d{{1,3}}(?:{_GAP}\d{{3}})+)(?:[.,]\d+)?"
 _NUMBER_LIKE = r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
 
 
@@ -40,10 +41,11 @@ def _only_with(text: pd.Series, mark: str) -> pd.Series:
 
 
 def _untypeset(text: pd.Series) -> pd.Series:
-    if not text.str.contains(f"\u2212|{_GAP}").any():
+    """Numbers with gaps, a true minus sign or full-width digits, in plain characters."""
+    if not text.str.contains(f"[\u2212\uff10-\uff19]|[0-9]{_GAP}[0-9]").any():
         return text
-    plain = text.str.replace("\u2212", "-").str.replace(_GAP, "", regex=True)
-    return text.mask(text.str.fullmatch(_TYPESET), plain)
+    narrow = text.str.translate(_NARROW)
+    return text.mask(narrow.str.fullmatch(_TYPESET), narrow.str.replace(_GAP, "", regex=True))
 
 
 def _could_be_codes(text: pd.Series, usual_mark: str | None) -> bool:

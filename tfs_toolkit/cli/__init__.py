@@ -1,0 +1,100 @@
+"""The `tfs` command."""
+
+import argparse
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import tfs_toolkit as tfs
+from tfs_toolkit.cli.arguments import parser
+
+_FLAGS = {  # how Python's messages name an argument, and what is typed here
+    r"(?<=\b[Ss]et )header_row\b": "--header-row",
+    r"(?<=\b[Ss]et )(sheet|decimal|encoding)(?= to )": r"--\1",
+    r"\bin missing_values\b": "with --missing-value",
+    r"(?<=name it )in categorical\b": "with --categorical",
+}
+
+
+def _print(selector: Any, style: str) -> None:
+    path = selector.path_.reset_index()
+    if style == "table":
+        print(selector.summary())
+    elif style == "json":
+        names = ("focus", "focus_count", "selected", "stop_reason", "device", "notes")
+        result = {n: getattr(selector, f"{n}_") for n in names if hasattr(selector, f"{n}_")}
+        result["path"] = json.loads(path.to_json(orient="records", double_precision=6))
+        print(json.dumps(result, indent=2))
+    else:
+        # A leading apostrophe stops a spreadsheet from running a label as a formula.
+        path["feature"] = [
+            f"'{name}" if str(name).startswith(tuple("=+-@")) else name for name in path["feature"]
+        ]
+        print(path.to_csv(index=False, float_format="%.6g", lineterminator="\n"), end="")
+        print(selector.summary(table=False), file=sys.stderr)
+
+
+def _select(options: argparse.Namespace) -> None:
+    from tfs_toolkit.cli.fitting import fit  # loads pandas, which --help should not wait for
+
+    selector = fit(options)
+    try:
+        if options.chart:
+            tfs.charts.save(selector.chart(), options.chart)
+    finally:  # a chart that cannot be written must not cost the result
+        _print(selector, options.format)
+        sys.stdout.flush()
+    if options.chart:
+        print(f"Chart written to {options.chart}", file=sys.stderr)
+
+
+def _replicate(options: argparse.Namespace) -> None:
+    if options.out:  # fail now, and not in half an hour
+        options.out.mkdir(parents=True, exist_ok=True)
+    result = tfs.replicate(
+        options.names, quick=options.quick, n_jobs=options.jobs, random_state=options.seed
+    )
+    files = result.export(options.out) if options.out else []
+    print(result.summary())
+    if files:
+        print(f"{len(files)} files written to {options.out}", file=sys.stderr)
+
+
+def _fetch(options: argparse.Namespace) -> None:
+    print(*tfs.datasets.fetch_nhanes().values(), sep="\n")
+
+
+_COMMANDS = {"select": _select, "rank": _select, "replicate": _replicate, "fetch": _fetch}
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename2 or error.filename}: {error.strerror}."
+    message = " ".join(str(error).splitlines())
+    for pattern, flag in _FLAGS.items():
+        message = re.sub(pattern, flag, message)
+    return message
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _COMMANDS[options.command](options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for Python's last flush
+        return 141
+    except (ValueError, TypeError, OSError) as error:
+        print(f"tfs: {_one_line(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        resumes = " Run it again to resume." * (options.command in ("replicate", "fetch"))
+        print(f"tfs: interrupted.{resumes}", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,122 @@
+"""The options of `tfs`, and its help."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+import tfs_toolkit as tfs
+
+_EXAMPLES = {
+    "select": [
+        "satlog --max-features 5 --chart satlog.png",
+        "visits.xlsx --target diagnosis --focus relapse --groups patient",
+    ],
+    "rank": ["cars", "visits.csv --target diagnosis --exclude notes --format csv > ranks.csv"],
+    "replicate": ["satlog --quick --out results"],
+    "fetch": ["nhanes"],
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"tfs: {message}. See {self.prog} --help.\n")
+
+
+def _examples(*commands: str) -> str:
+    lines = [f"  tfs {command} {rest}" for command in commands for rest in _EXAMPLES[command]]
+    return "\n".join(["examples:", *lines])
+
+
+def _count(text: str) -> int | str:
+    if text != "auto" and not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, or auto, not {text!r}")
+    return text if text == "auto" else int(text)
+
+
+def _chart_file(text: str) -> Path:
+    if Path(text).suffix.lower() not in tfs.charts.FORMATS:
+        raise argparse.ArgumentTypeError(f"must end in one of {', '.join(tfs.charts.FORMATS)}")
+    return Path(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False)
+    add: Callable[..., object] = shared.add_argument
+    add("file", metavar="FILE", help="a CSV, TSV, Excel or Parquet file, or a name such as satlog")
+    add("--target", metavar="COLUMN", help="the column to predict (a dataset brings its own)")
+    add(
+        "--max-features",
+        metavar="N",
+        type=_count,
+        help="how many to pick, or auto to stop when the evidence runs out",
+    )
+    for flag, name, what in [
+        ("--exclude", "COLUMN", "a column to leave out"),
+        ("--require", "COLUMN", "a column to pick first"),
+        ("--categorical", "COLUMN", "a column whose numbers stand for categories"),
+        ("--missing-value", "CODE", "a code, such as 999, that means missing"),
+    ]:
+        add(flag, metavar=name, action="append", default=[], help=f"{what} (may be repeated)")
+    add("--weights", metavar="COLUMN", help="a column of row weights")
+    add("--seed", metavar="N", type=int, default=0, help="default: 0")
+    add("--format", choices=["table", "csv", "json"], default="table", help="default: table")
+    add("--chart", metavar="OUT", type=_chart_file, help="write a chart as .png, .svg or .pdf")
+    add = shared.add_argument_group(
+        "reading the file (a message says when one is needed)"
+    ).add_argument
+    add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by position from 1")
+    add("--header-row", metavar="N", type=int, help="the row of names, from 1, or 0 for none")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", metavar="NAME", help="such as cp1252, if the file is not Unicode")
+
+    as_typed = argparse.RawDescriptionHelpFormatter
+    top = _Parser(
+        prog="tfs",
+        description="Find the few columns of a table that tell most about an outcome.",
+        epilog=_examples("select", "rank"),
+        formatter_class=as_typed,
+    )
+    top.add_argument("--version", action="version", version=tfs.__version__)
+    commands = top.add_subparsers(required=True, dest="command")
+
+    def command(name: str, about: str, *parents: argparse.ArgumentParser) -> Callable[..., object]:
+        return commands.add_parser(
+            name,
+            parents=parents,
+            help=about,
+            description=about,
+            epilog=_examples(name),
+            formatter_class=as_typed,
+        ).add_argument
+
+    about = "Pick the features that tell most about one class, until the evidence runs out."
+    add = command("select", about, shared)
+    add("--focus", metavar="LABEL", help="the class of interest (default: the rarest)")
+    add("--groups", metavar="COLUMN", help="a column, such as a patient's, that no split divides")
+    add("--paper", action="store_true", help="use the method as published")
+    add("--device", choices=["auto", "cpu", "gpu"], default="auto", help="where to fit")
+
+    about = "Rank every feature by minimum redundancy and maximum relevance."
+    add = command("rank", about, shared)
+    add(
+        "--task",
+        choices=["auto", "regression", "classification"],
+        default="auto",
+        help="auto takes labels, and a few whole numbers, for classes",
+    )
+    add("--criterion", choices=["miq", "mid"], default="miq", help="quotient or difference")
+    add("--use-missing", action="store_true", help="give missing values a bin of their own")
+
+    about = "Repeat the paper's experiments, and check its claims. An interrupted run resumes."
+    add = command("replicate", about)
+    add("names", metavar="NAME", nargs="*", help="a dataset, such as satlog (default: all five)")
+    add("--quick", action="store_true", help="rehearse on few rows, splits and features")
+    add("--out", metavar="FOLDER", type=Path, help="write the tables and figures there")
+    add("--jobs", metavar="N", type=int, default=-1, help="splits at once (default: one a core)")
+    add("--seed", metavar="N", type=int, default=0, help="default: 0")
+
+    about = "Download and build the NHANES tables, and print their paths."
+    add = command("fetch", about)
+    add("what", choices=["nhanes"])
+    return top

@@ -1,0 +1,84 @@
+"""From the options of `tfs select` or `tfs rank` to a fitted selector."""
+
+import argparse
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow.parquet
+
+import tfs_toolkit as tfs
+from tfs_toolkit.datasets.dataset import _KEY
+from tfs_toolkit.tables.columns import without_codes
+from tfs_toolkit.tables.files import read_table
+from tfs_toolkit.tables.files.layout import named
+from tfs_toolkit.tables.messages import listing
+from tfs_toolkit.tables.table import as_list, positions
+
+
+def _is_saved_dataset(path: Path) -> bool:
+    with suppress(pyarrow.ArrowException, OSError):  # read_table says what is wrong
+        return path.is_file() and _KEY in (pyarrow.parquet.read_schema(path).metadata or {})
+    return False
+
+
+def _read(options: argparse.Namespace) -> tuple[pd.DataFrame, Any, Any]:
+    """The table, and the target and focus if it brings its own."""
+    path = Path(options.file).expanduser()
+    saved = _is_saved_dataset(path)
+    if saved or (options.file in tfs.datasets.NAMES and not path.is_file()):
+        data = tfs.datasets.load(path if saved else options.file)
+        for note in data.notes:
+            print(f"Note: {note}", file=sys.stderr)
+        return pd.concat([data.X, data.y], axis=1), data.y.name, data.focus
+    if not path.exists():
+        known = ", ".join(tfs.datasets.NAMES)
+        raise ValueError(f"{options.file} is neither a file nor one of the datasets: {known}.")
+    how = ("sheet", "header_row", "decimal", "encoding", "target")
+    return read_table(path, **{name: vars(options)[name] for name in how}), None, None
+
+
+def _columns(frame: pd.DataFrame, options: argparse.Namespace, option: str) -> list[Any]:
+    """The columns that an option names, in whatever case."""
+    labels = list(frame)
+    typed = as_list(vars(options).get(option))
+    wanted = [name if (label := named(name, labels)) is None else label for name in typed]
+    return [labels[j] for j in positions(labels, wanted, f"--{option}")]
+
+
+def fit(options: argparse.Namespace) -> Any:
+    frame, own_target, focus = _read(options)
+    [target] = _columns(frame, options, "target") or [own_target]
+    if target is None:
+        raise ValueError(f"Name the column to predict with --target: {listing(frame, 12)}.")
+    if target != own_target:
+        focus = None
+    weighting, grouping, excluded = (
+        _columns(frame, options, option) for option in ("weights", "groups", "exclude")
+    )
+    weights, groups = (frame[names[0]] if names else None for names in (weighting, grouping))
+    X = frame.drop(columns=[target, *weighting, *grouping, *excluded])
+    y = without_codes(frame[target], options.missing_value)
+    shared = {
+        "required": _columns(frame, options, "require"),
+        "categorical": _columns(frame, options, "categorical"),
+        "missing_values": options.missing_value,
+        "random_state": options.seed,
+    }
+    if options.command == "rank":
+        own = {name: vars(options)[name] for name in ("task", "criterion", "use_missing")}
+        count = options.max_features or max(X.shape[1], 1)
+        return tfs.MRMRSelector(count, **own, **shared).fit(X, y, weights)
+
+    if (focus := options.focus or focus) is not None:  # typed as text, whatever the labels are
+        spellings = {
+            str(label).removesuffix(".0").casefold(): label for label in y.dropna().unique()
+        }
+        focus = focus if focus in set(y.dropna()) else spellings.get(str(focus).casefold(), focus)
+    make = tfs.TargetFocusedSelector.paper if options.paper else tfs.TargetFocusedSelector
+    selector = make(focus, device=options.device, progress=sys.stderr.isatty(), **shared)
+    if options.max_features:
+        selector.set_params(max_features=options.max_features)
+    return selector.fit(X, y, weights, groups)
