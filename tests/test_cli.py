@@ -106,7 +106,7 @@ def test_a_windows_encoding_is_named_and_can_be_set(run, frame):
     ("change", "options", "message"),
     [
         (lambda t: t.replace("status", "Statuz "), [], "The nearest is 'Statuz'"),
-        (lambda t: t.split("\n", 1)[1], [], "Set --header-row to 1"),
+        (lambda t: t.split("\n", 1)[1], [], "Set --header-row to the row"),
         (lambda t: 'x,status\n"1,3",a\n', [], "Set --decimal to ','"),
         (lambda t: t, ["--require", "nois"], "--require names 'nois'"),
         (lambda t: t + "<0.5,2,high,4,ill\n", [], "declare them with --missing-value"),

@@ -243,6 +243,11 @@ def test_a_level_that_is_spelt_like_the_target_is_no_header():
     assert read(content, target="stroke") == expected
 
 
+def test_the_target_shows_the_separator():
+    content = "Signs, all;status\n" + "a, b;ill\nc, d;well\ne, f, g;ill\n" * 9
+    assert list(read(content, target="status")) == ["Signs, all", "status"]
+
+
 def test_header_row_counts_as_a_spreadsheet_does():
     cells = [[], ["Leeds", "spring"], ["x", "y"], [1, "a"], [2, "b"]]
     lines = "\n".join(",".join(map(str, row)) for row in cells)

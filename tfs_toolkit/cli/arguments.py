@@ -41,7 +41,7 @@ def _chart_file(text: str) -> Path:
 
 
 def parser() -> argparse.ArgumentParser:
-    shared = argparse.ArgumentParser(add_help=False)
+    shared = _Parser(add_help=False)
     add: Callable[..., object] = shared.add_argument
     add("file", metavar="FILE", help="a CSV, TSV, Excel or Parquet file, or a name such as satlog")
     add("--target", metavar="COLUMN", help="the column to predict (a dataset brings its own)")
@@ -80,7 +80,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=tfs.__version__)
     commands = top.add_subparsers(required=True, dest="command")
 
-    def command(name: str, about: str, *parents: argparse.ArgumentParser) -> Callable[..., object]:
+    def command(name: str, about: str, *parents: _Parser) -> Callable[..., object]:
         return commands.add_parser(
             name,
             parents=parents,

@@ -82,7 +82,7 @@ def _bytes(source: str | PathLike[str] | BinaryIO | bytes) -> bytes:
             raise FileNotFoundError(f"There is no file at {path.absolute()}. Check the path.")
         return path.read_bytes()
     data: object = source
-    if hasattr(source, "read"):
+    if not isinstance(source, bytes) and hasattr(source, "read"):
         if source.seekable():  # an upload is read again whenever an argument changes
             source.seek(0)
         data = source.read()

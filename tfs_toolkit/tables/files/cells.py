@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow
 from pandas.api.types import infer_dtype
 
 from tfs_toolkit.tables.columns import describe
@@ -50,15 +51,19 @@ def finished(cells: pd.Series) -> pd.Series:
         if kind in ("time", "timedelta"):
             return pd.to_timedelta(cells.map(str, na_action="ignore"))
         text = cells.astype(TEXT)
-        if len(text) and text.str.lower().isin(["true", "false"]).all():
+        if text.isin(["True", "TRUE", "true", "False", "FALSE", "false"]).all():
             return (text.str.lower() == "true").astype(bool)
         try:
             if text_of(cells).str.fullmatch(CODE).any():
                 return _as_text(cells)
-            cells = text.astype("double[pyarrow]").astype(float)
+            numbers = pyarrow.array(text).cast("double").to_numpy(zero_copy_only=False)
+            cells = pd.Series(numbers, name=cells.name, copy=True)
         except ValueError:
             return _as_text(cells)
-    whole = cells.dtype.kind == "f" and ((cells.round() == cells) & (cells.abs() < 2**53)).all()
+    values = cells.to_numpy()
+    whole = (
+        cells.dtype.kind == "f" and (values.round() == values).all() and abs(values).max() < 2**53
+    )
     return cells.astype(int) if whole else cells
 
 

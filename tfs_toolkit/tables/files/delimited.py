@@ -12,10 +12,11 @@ import pandas as pd
 from clevercsv import Detector
 
 from tfs_toolkit.tables.files.cells import CODE, MISSING, TEXT
-from tfs_toolkit.tables.files.layout import HEAD, find_header, tidy
+from tfs_toolkit.tables.files.layout import HEAD, find_header, named, tidy
 from tfs_toolkit.tables.files.marks import USUAL_MARK
 from tfs_toolkit.tables.messages import listing, show
 
+_SEPARATORS = ",;\t|"
 _OTHER_FORMAT = r'(?i)\s*(<(\?xml|!doctype|html|table)\b|%PDF|\{\\rtf|(\[\s*)?\{\s*")'
 _OPEN_QUOTE = 'A quotation mark (") opens a cell and is never closed. Remove it.'
 _NOT_A_TABLE = "The file is damaged, or is not CSV, TSV, a workbook or Parquet. Save it as one."
@@ -60,7 +61,7 @@ def _undecodable(error: UnicodeError, encoding: str) -> str:
 def _read(
     file: TextIO, header_row: int | None, decimal: str | None, target: str | None
 ) -> pd.DataFrame:
-    separator = _separator(file, header_row)
+    separator = _separator(file, header_row, target)
     start = file.tell()
     records = csv.reader(iter(file.readline, ""), delimiter=separator, skipinitialspace=True)
     try:
@@ -87,7 +88,7 @@ def _read(
     return tidy(body, header, decimal, USUAL_MARK.get(separator))
 
 
-def _separator(file: TextIO, header_row: int | None) -> str:
+def _separator(file: TextIO, header_row: int | None, target: str | None) -> str:
     """Find it, and leave the file at the first row that a spreadsheet would show."""
     if file.read(1) != "\ufeff":
         file.seek(0)
@@ -102,8 +103,15 @@ def _separator(file: TextIO, header_row: int | None) -> str:
     lines = [line for line in lines[max((header_row or 0) - 1, 0) :] if line.strip()]
     longest = max(map(len, lines), default=1)
     sample = "".join(lines[: max(50_000 // longest, 10)])  # sniffing is slow
-    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
-    return (dialect and dialect.delimiter) or ","
+    beside_target = [
+        separator
+        for separator in _SEPARATORS
+        for line in lines[:50]
+        if target and separator in line and named(target, line.replace('"', "").split(separator))
+    ]
+    choices = list(dict.fromkeys(beside_target or _SEPARATORS))
+    dialect = Detector().detect(sample, delimiters=choices)
+    return (dialect and dialect.delimiter) or choices[0]
 
 
 def _parse(file: TextIO, separator: str, width: int, types: dict[int, Any]) -> pd.DataFrame:

@@ -98,7 +98,7 @@ def _likely_header(wide: dict[int, list[str]]) -> int:
     if _is_data(wide[best], below):
         raise ValueError(
             f"Row {best} looks like data, not column names: {listing(filled(wide[best]), 3)}. Set "
-            f"header_row to {best} if they are names, or to 0 if the table has no header."
+            "header_row to the row of names, counting from 1, or to 0 if there is none."
         )
     return best
 
@@ -130,8 +130,8 @@ def tidy(
             f"Column names repeat in the header: {listing(repeated)}. Rename them, or set "
             "header_row if the names are in another row."
         )
-    body = pd.DataFrame({name: trimmed(body[j]) for j, name in enumerate(names)})
-    keep = body.notna().any(axis=1) & ~_repeats_header(body, header)
+    body = pd.DataFrame({name: trimmed(body[j]) for j, name in enumerate(names)}, copy=False)
+    keep = body.notna().to_numpy().any(axis=1) & ~_repeats_header(body, header)
     if not keep.any():
         raise ValueError("The file has a header, but no rows below it.")
     body = _without_units(_without_footer(body if keep.all() else body[keep]))

@@ -17,12 +17,17 @@ def plain_numbers(
     body: pd.DataFrame, decimal: str | None, usual_mark: str | None
 ) -> dict[str, pd.Series]:
     """The columns, with numbers written in Python's way. Other cells stay as they are."""
-    texts = {name: _untypeset(text) for name, cells in body.items() if len(text := text_of(cells))}
-    mark = decimal or _decimal_mark(texts, usual_mark)
-    return {
-        name: with_text(cells, _rewritten(texts[name], mark)) if name in texts else cells
-        for name, cells in body.items()
+    columns = dict(body.items())
+    texts = {name: text for name, cells in columns.items() if len(text := text_of(cells))}
+    factors = {name: text.factorize() for name, text in texts.items()}
+    distinct = {
+        name: _untypeset(pd.Series(cells, dtype=TEXT)) for name, (_, cells) in factors.items()
     }
+    mark = decimal or _decimal_mark(distinct, usual_mark)
+    for name, (positions, _) in factors.items():
+        text = _rewritten(distinct[name], mark).take(positions).set_axis(texts[name].index)
+        columns[name] = with_text(columns[name], text)
+    return columns
 
 
 def _grouped(mark: str) -> str:
@@ -62,7 +67,6 @@ def _decimal_mark(texts: dict[str, pd.Series], usual_mark: str | None) -> str:
     proofs: dict[str, str] = {}
     doubts = []
     for name, text in texts.items():
-        text = text.drop_duplicates()
         numbers = text[text.str.fullmatch(_NUMBER_LIKE)]
         if len(numbers) < len(text) / 2:
             continue
