@@ -25,6 +25,7 @@ benchmark: $(VENV)/.has-benchmarks
 	$(BIN)/python -m benchmarks.resources
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.ranking
+	$(BIN)/python -m benchmarks.explorers
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Python 3.11 to 3.13 is needed. Try: make PYTHON=python3.12 $(MAKECMDGOALS)")'

@@ -1,13 +1,16 @@
-"""A finished ranking."""
+"""Results that show themselves: a ranking, a matrix of information, and a partition."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from tfs_toolkit.information.ranking import Pick
+from tfs_toolkit.tables.messages import show
+
+_CORNER = 10  # rows and columns of a frame that are shown beside its chart
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -78,11 +81,13 @@ class Ranking:
         shown = self._table().to_string(index=False, na_rep="", max_rows=max_rows)
         return "\n".join([*self._sentences(), *(["", shown] if table and len(self.idx) else [])])
 
-    def chart(self) -> Any:
-        """The scores as an Altair chart."""
-        from tfs_toolkit.charts import score_chart  # Altair is slow to import
+    def chart(self, kind: str = "scores") -> Any:
+        """An Altair chart of the "scores", or of relevance against "redundancy"."""
+        from tfs_toolkit.charts import information, score_chart  # Altair is slow to import
 
-        return score_chart(self._path)
+        if kind not in ("scores", "redundancy"):
+            raise ValueError(f'kind must be "scores" or "redundancy", not {show(kind)}.')
+        return (score_chart if kind == "scores" else information.redundancy_chart)(self._path)
 
     def __repr__(self) -> str:
         return self.summary(max_rows=60)
@@ -91,3 +96,47 @@ class Ranking:
         from tfs_toolkit.charts import to_html
 
         return to_html(self._sentences(), self._table(), self.chart())
+
+
+class InformationMatrix(pd.DataFrame):
+    """A DataFrame of the nats in each pair of columns. Frames derived from it are plain ones."""
+
+    def chart(self) -> Any:
+        """The matrix as an Altair heat map."""
+        from tfs_toolkit.charts.information import matrix_chart
+
+        return matrix_chart(self)
+
+    def _repr_html_(self) -> str | None:
+        from tfs_toolkit.charts import to_html
+
+        if not self.index.equals(self.columns):  # it has been changed in place
+            return super()._repr_html_()
+        corner = self.iloc[:_CORNER, :_CORNER].round(3).rename(index=str, columns=str)
+        sentence = "Mutual information, in nats."
+        if len(self) > _CORNER:
+            sentence += f" The table shows the first {_CORNER} of {len(self):,} features."
+        return to_html(
+            [sentence], corner.reset_index(names="", allow_duplicates=True), self.chart()
+        )
+
+
+class Partition(pd.DataFrame):
+    """A DataFrame with a row for each cell. Frames derived from it are plain ones."""
+
+    _metadata: ClassVar = ["_picture"]
+    _picture: tuple[pd.DataFrame, ...]  # the arguments of `partition_chart`, which hold no rows
+
+    def chart(self) -> Any:
+        """The cells over a scatter plot of binned counts, as an Altair chart."""
+        from tfs_toolkit.charts.information import partition_chart
+
+        return partition_chart(*self._picture)
+
+    def _repr_html_(self) -> str:
+        from tfs_toolkit.charts import to_html
+
+        sentence = "The cells of the partition. Their nats add up to the mutual information."
+        if len(self) > _CORNER:
+            sentence += f" The table shows the first {_CORNER} of {len(self):,}."
+        return to_html([sentence], self.head(_CORNER), self.chart())

@@ -100,10 +100,10 @@ class MRMRSelector(TableSelector):
         check_is_fitted(self)
         return self._result.summary(table)
 
-    def chart(self) -> Any:
-        """The picks' scores as an Altair chart."""
+    def chart(self, kind: str = "scores") -> Any:
+        """An Altair chart of the picks' "scores", or of relevance against "redundancy"."""
         check_is_fitted(self)
-        return self._result.chart()
+        return self._result.chart(kind)
 
     def _html(self) -> str:
         return self._result._repr_html_()

@@ -1,0 +1,100 @@
+"""The stored replication of the paper's experiments, by dataset, metric, judge and method."""
+
+from functools import partial
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+import tfs_toolkit as tfs
+from tfs_toolkit.charts.methods import _by_method
+from tfs_toolkit.experiments.comparison import JUDGE_NAMES, METRICS
+from tfs_toolkit.experiments.replication import Replication
+from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
+
+SHOWN = ["average_precision", "f1", "confidence", "general_confidence", "fp_rate", "fn_rate"]
+
+
+def compute(
+    curves: dict[tuple, pd.DataFrame],
+    methods: list[str],
+    dataset: str,
+    metric: str,
+    judge: str,
+    method: str,
+) -> Scene:
+    if (dataset, metric, judge) not in curves:
+        return Scene(f"With {judge} as the judge there are no figures for this metric.", {})
+    frame = curves[dataset, metric, judge]
+    own = frame[frame["number"] == methods.index(method)]
+    sentence = f"{method} was not run on {dataset}."
+    if len(own):
+        size, mean, se = own[["features", "mean", "se"]].to_numpy()[own["features"].argmax()]
+        error = "" if pd.isna(se) else f" (standard error {se:.3f})"
+        sentence = f"{method} ends at {mean:.3f}{error}, with {size:.0f} features."
+    return Scene(sentence, {"curves": frame})
+
+
+def chart(named: dict[str, Any], colour: alt.Color) -> Any:
+    curves = (
+        layer("curves")
+        .transform_calculate(**named, low="datum.mean - datum.se", high="datum.mean + datum.se")
+        .encode(
+            alt.X("features:Q", title="Features").scale(nice=False).axis(tickMinStep=1, format="d"),
+            alt.Y("mean:Q", title=None).scale(zero=False),
+            colour,
+            tooltip=[
+                "method:N",
+                "features:Q",
+                "mean:Q",
+                alt.Tooltip("se:Q", title="standard error"),
+            ],
+        )
+    )
+    chosen = curves.transform_filter("datum.method == method")
+    # An axis's own title cannot follow a control, so the panel's stands in for it.
+    label = alt.Title(alt.ExprRef("metric + ' (0 to 1)'"), orient="left", anchor="middle")
+    return alt.layer(
+        chosen.mark_area(opacity=0.2).encode(y=alt.Y("low:Q", title=None, stack=None), y2="high:Q"),
+        curves.mark_line(strokeWidth=1.3, opacity=0.7),
+        curves.mark_circle(size=12),
+        chosen.mark_line(strokeWidth=4),
+    ).properties(width=500, height=320, title=label)
+
+
+def replication(result: Replication | None = None) -> Explorer:
+    """Replication results by dataset, metric, judge and method.
+
+    Parameters
+    ----------
+    result : Replication, optional
+        From `tfs.replicate` or `Replication.load`. By default, `tfs.course.replication()`.
+    """
+    result = tfs.course.replication() if result is None else result
+    if not isinstance(result, Replication):
+        raise TypeError(f"result must be a Replication, not a {type(result).__name__}.")
+    long = pd.concat(result[name].to_frame().assign(dataset=name) for name in result.names)
+    long = long[long["metric"].isin(SHOWN)].sort_values("features", kind="stable")
+    long = long.assign(metric=long["metric"].map(METRICS), judge=long["judge"].map(JUDGE_NAMES))
+    numbered, named, colour = _by_method(long)
+    methods = long["method"].groupby(numbered["number"].to_numpy()).first().tolist()
+    groups = numbered.groupby(["dataset", "metric", "judge"])
+    curves = {key: part[["number", "features", "mean", "se"]] for key, part in groups}
+
+    menus = {
+        "dataset": ("Dataset", result.names),
+        "metric": ("Metric", [METRICS[key] for key in SHOWN]),
+        "judge": (
+            "Judged by",
+            [name for name in JUDGE_NAMES.values() if name in set(long["judge"])],
+        ),
+        "method": ("Method", methods),
+    }
+    return Explorer(
+        "Replication results",
+        f"Means over {result.record['settings']['splits']} splits, on test rows. The chosen method "
+        "is bold, with one standard error each way. Does its lead survive another judge?",
+        {name: Control(label, options, options[0]) for name, (label, options) in menus.items()},
+        partial(compute, curves, methods),
+        chart(named, colour),
+    )

@@ -1,0 +1,54 @@
+"""An explorer on a web page: every scene is worked out beforehand, and Vega picks one."""
+
+import math
+from itertools import product
+from typing import Any
+
+import altair as alt
+import numpy as np
+from tqdm import tqdm
+
+from tfs_toolkit.charts.style import literal
+from tfs_toolkit.widgets.explorer import Control, Explorer
+from tfs_toolkit.widgets.packing import pack
+
+MOST_SCENES = 10_000
+
+
+def static_chart(explorer: Explorer, progress: bool) -> Any:
+    controls = explorer.controls
+    options = [list(control.options) for control in controls.values()]
+    if (count := math.prod(map(len, options))) > MOST_SCENES:
+        raise ValueError(
+            f"The controls have {count:,} settings, and a page holds at most {MOST_SCENES:,}. "
+            "Give them fewer options."
+        )
+
+    def watched(work: Any) -> Any:
+        return tqdm(work, "Preparing", delay=3, leave=False, disable=not progress)
+
+    for chore in watched(explorer.chores):
+        chore()
+    settings = [dict(zip(controls, values, strict=True)) for values in product(*options)]
+    position = "0"  # in `settings`, where the last control changes fastest
+    for name, values in zip(controls, options, strict=True):
+        position = f"({position}) * {len(values)} + indexof({literal(values)}, {name})"
+    packed = pack((explorer.drawn_frames(**values) for values in watched(settings)), position)
+
+    parameters = [alt.param(name, c.start, _binding(c)) for name, c in controls.items()]
+    chart = explorer.page().add_params(*parameters)
+    chart.data, chart.transform = alt.InlineData(**packed["data"]), packed["transform"]
+    return chart
+
+
+def _binding(control: Control) -> Any:
+    """A page's slider takes even steps only, so other numbers get a row of buttons."""
+    name, options = f"{control.label} ", list(control.options)
+    if len(options) == 1:
+        return alt.Undefined
+    if control.is_menu:
+        return alt.binding_select(options=options, name=name)
+    step = round(options[1] - options[0], 10)
+    if step > 0 and options == np.round(options[0] + step * np.arange(len(options)), 10).tolist():
+        return alt.binding_range(min=options[0], max=options[-1], step=step, name=name)
+    return alt.binding_radio(options=options, name=name)
