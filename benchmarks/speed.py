@@ -1,6 +1,7 @@
 """The whole public `fit`, for 20 features, beside each peer. Run: python -m benchmarks.speed
 
-Each peer gets the fastest of its settings, and a table that is already imputed and standardised.
+Each peer gets the fastest of its settings, and a table that is already imputed and standardised,
+with an indicator for each level of a category but no missing flags.
 Times marked ~ are scaled up from single candidates, timed at 1, 10 and 20 features.
 """
 
@@ -15,12 +16,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 import tfs_toolkit as tfs
-from benchmarks.tables import NAMES, load
+from benchmarks.tables import load
 from benchmarks.tfp_loop import CandidateModel
 from benchmarks.timing import seconds
 from tfs_toolkit.focused import sampling
+from tfs_toolkit.tables.encoding import FLAG, fit_encoding
+from tfs_toolkit.tables.table import learn_table
 from tfs_toolkit.tables.target import find_focus, read_target
 
+NAMES = ["breast_cancer", "satlog", "nhanes_diabetes", "nhanes_heart"]
 FEATURES, WIDTHS = 20, (1, 10, 20)
 
 
@@ -30,7 +34,7 @@ def whole_search(per_candidate, columns):
     return np.interp(steps, WIDTHS, per_candidate) @ (columns + 1 - steps)
 
 
-def tfp_loop(X, y, focus, paper):
+def tfp_loop(X, y, focus, features, paper):
     """Training alone, on the rows that our searches train on. Scoring and compiling are free."""
     rng, target = np.random.default_rng(0), read_target(X, len(X), y, None)
     outcome = sampling.Outcome.of(target, find_focus(target, focus, 1))
@@ -47,10 +51,10 @@ def tfp_loop(X, y, focus, paper):
         return seconds(model.fit, X[rows, :width], Y[rows], repeats=3, warm=True)
 
     times = [min(one_candidate(width, xla) for xla in (False, True)) for width in WIDTHS]
-    return len(samples) * whole_search(times, X.shape[1])
+    return len(samples) * whole_search(times, features)
 
 
-def sequential(X, y):
+def sequential(X, y, features):
     """Returns the time, and whether it was scaled up."""
     solvers = ["lbfgs", "newton-cholesky", *(["liblinear"] if y.nunique() == 2 else [])]
     y, estimates = pd.factorize(y)[0], {}
@@ -60,7 +64,7 @@ def sequential(X, y):
             seconds(cross_val_score, model, X[:, :width], y, n_jobs=jobs, repeats=3, warm=True)
             for width in WIDTHS
         ]
-        estimates[model, jobs] = whole_search(times, X.shape[1])
+        estimates[model, jobs] = whole_search(times, features)
     model, jobs = min(estimates, key=estimates.get)
     print(f"  SequentialFeatureSelector: {model.solver}, n_jobs={jobs}", file=sys.stderr)
     if estimates[model, jobs] > 120:
@@ -84,9 +88,15 @@ def fastcan(X, y, focus):
 
 def compare(name):
     table, y, focus = load(name)
-    X = ((table - table.mean()) / table.std()).fillna(0).to_numpy()
+    everything = np.arange(len(y)), np.ones(len(y)), np.ones(table.shape[1], bool)
+    encoding, columns = fit_encoding(learn_table(table), *everything)
+    X, flagged = (columns[kept][1:].T.astype(float) for kept in (encoding.role != FLAG, ...))
+    features = table.shape[1]
     options = {"max_features": FEATURES, "progress": False, "random_state": 0}
     ours = seconds(tfs.TargetFocusedSelector(focus, **options).fit, table, y, repeats=9, warm=True)
+    straight = tfs.TargetFocusedSelector(focus, curves=False, **options)
+    straight = seconds(straight.fit, table, y, repeats=9, warm=True)
+    peer = fastcan(X, y, focus)
     paper = tfs.TargetFocusedSelector.paper(focus, **options)
     paper = seconds(paper.fit, table, y, repeats=3, warm=True)
 
@@ -97,11 +107,14 @@ def compare(name):
 
     return {
         "default": f"{ours:.2f} s",
-        "fastcan": against(ours, fastcan(X, y, focus), False),
-        "TFP loop": against(ours, tfp_loop(X, y, focus, paper=False), True),
-        "SequentialFeatureSelector": against(ours, *sequential(X, y)),
+        "fastcan": against(ours, peer, False),
+        "fastcan, with missing flags": against(ours, fastcan(flagged, y, focus), False),
+        "TFP loop": against(ours, tfp_loop(X, y, focus, features, paper=False), True),
+        "SequentialFeatureSelector": against(ours, *sequential(X, y, features)),
+        "curves=False": f"{straight:.2f} s",
+        "fastcan, curves=False": against(straight, peer, False),
         "paper": f"{paper:.2f} s",
-        "TFP loop, paper": against(paper, tfp_loop(X, y, focus, paper=True), True),
+        "TFP loop, paper": against(paper, tfp_loop(X, y, focus, features, paper=True), True),
     }
 
 

@@ -7,7 +7,6 @@ import tfs_toolkit as tfs
 
 # Class sizes of the paper's two NHANES tasks, with the focus first.
 SHAPES = {"diabetes_shape": [2270, 23204], "heart_shape": [1705, 1409, 778, 1249, 44205]}
-NAMES = ["breast_cancer", "satlog", *SHAPES]
 
 
 def survey(sizes, columns=550, seed=0):

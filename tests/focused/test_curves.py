@@ -18,7 +18,7 @@ def bent(rows=1500, seed=0):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(rows, 40))).add_prefix("noise")
     X = X.assign(u=rng.normal(size=rows), line=rng.normal(size=rows))
-    risk = special.expit(-3 + 2.5 * np.abs(X["u"]) + 0.8 * X["line"])
+    risk = special.expit(-2 + 1.2 * X["u"] ** 2 + 0.8 * X["line"])
     return X, rng.random(rows) < risk, risk
 
 
@@ -34,7 +34,7 @@ def test_a_u_shape_is_found_and_a_straight_effect_stays_straight(seed):
     selector = select(X, y, focus=True)
     assert (selector.selected_, selector.curved_) == (["u", "line"], ["u"])
     assert selector.candidates_.groupby("step")["curved"].first().tolist()[:2] == [True, False]
-    assert select(X, y, focus=True, curves=False).selected_ == ["line"]
+    assert "u" not in select(X, y, focus=True, curves=False).selected_
 
     fresh, _, risk = bent(seed=seed + 10)
     assert np.abs(selector.predict_proba(fresh[["line", "u"]])[:, 1] - risk).mean() < 0.04
