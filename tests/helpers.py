@@ -26,3 +26,31 @@ def notes(selector):
 
 def indicators(y, classes):
     return (np.asarray(y)[:, None] == classes).astype(np.float32)
+
+
+NAME = "Quillfeather"  # no shared result may hold this, nor anything else from one row
+
+
+def ward(rows=4000, seed=0):
+    """A table of patients with known odds ratios, and names in the places where they turn up."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "age": rng.normal(60, 12, rows).round(),  # 1.05 a year
+            "sodium": rng.normal(140, 4, rows).round(),  # 1.5 a unit outside 138 to 142
+            "smoker": rng.choice(["never", "former", "current"], rows, p=[0.5, 0.3, 0.2]),  # 3
+            "insured": rng.random(rows) < 0.6,  # 0.4
+            "admitted": pd.Timestamp("2020") + pd.to_timedelta(rng.integers(999, size=rows), "D"),
+            "troponin": rng.lognormal(size=rows),  # means nothing, but is ordered for the ill
+            "patient": [f"{NAME} {i}" for i in range(rows)],
+        }
+    )
+    logit = (
+        np.log(1.05) * (X["age"] - 60) + np.log(1.5) * ((X["sodium"] - 140).abs() - 2).clip(0) - 2.6
+    )
+    logit += np.log(3) * (X["smoker"] == "current") + np.log(0.4) * X["insured"]
+    logit += np.log(1.002) * (X["admitted"] - X["admitted"].min()).dt.days
+    ill = rng.logistic(size=rows) < logit
+    X["troponin"] = X["troponin"].where(rng.random(rows) < np.where(ill, 0.6, 0.2))
+    X.loc[:1, "smoker"] = f"ask {NAME}"
+    return X, pd.Series(np.where(ill, "ill", "well"), name="status")

@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 
 import tfs_toolkit as tfs
-from tests.helpers import planted
+from tests.charts.test_results import unpacked
+from tests.helpers import NAME, planted, ward
 from tfs_toolkit.cli import main
 from tfs_toolkit.cli.arguments import parser
 
@@ -197,3 +198,24 @@ def test_a_closed_pipe_ends_quietly():
     done = subprocess.run([sys.executable, "-c", script], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    ("command", "target", "words"),
+    [
+        ("select", "status", "current against never"),
+        ("rank", "status", "Calibration slope"),
+        ("rank", "age", "not cross-validated"),
+    ],
+)
+def test_a_report_is_one_page_that_names_nobody(tmp_path, capsys, command, target, words):
+    X, y = ward(rows=900)
+    X.join(y).to_excel(tmp_path / "ward.xlsx", index=False)
+    arguments = [str(tmp_path / "ward.xlsx"), "--target", target, "--format", "json"]
+    assert main([command, *arguments, "--report", str(tmp_path / "out.html")]) == 0
+    out, err = capsys.readouterr()
+    page = unpacked((tmp_path / "out.html").read_text("utf-8"))
+    assert f"<td>{json.loads(out)['selected'][0]}</td>" in page
+    assert words in page
+    assert NAME not in page
+    assert err.startswith("Report written to")

@@ -90,6 +90,9 @@ assert len(cli.tfs.course.replication().names) == 5
         "book/reference/selector.md",
         "book/reference/mrmr.md",
         "book/reference/datasets.md",
+        "book/reference/compare.md",
+        "book/reference/evaluate.md",
+        "book/reference/charts.md",
     ],
 )
 def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 from tfs_toolkit.lazy import import_late
 
 if TYPE_CHECKING:
-    from tfs_toolkit import charts, course, datasets
+    from tfs_toolkit import charts, course, datasets, widgets
     from tfs_toolkit.bayes.classifier import VariationalClassifier
     from tfs_toolkit.experiments.compare import compare
+    from tfs_toolkit.experiments.evaluate import evaluate
+    from tfs_toolkit.experiments.page import write_report
     from tfs_toolkit.experiments.replicate import replicate
     from tfs_toolkit.experiments.replication import Replication
     from tfs_toolkit.focused.selector import TargetFocusedSelector
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
         mutual_information_matrix,
     )
     from tfs_toolkit.information.selector import MRMRSelector
+    from tfs_toolkit.tables.files import read_table
+    from tfs_toolkit.widgets.workbench import explore
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,11 +37,16 @@ __all__ = [
     "compare",
     "course",
     "datasets",
+    "evaluate",
+    "explore",
     "fscmrmr",
     "fsrmrmr",
     "mutual_information",
     "mutual_information_matrix",
+    "read_table",
     "replicate",
+    "widgets",
+    "write_report",
 ]
 
 _HOMES = {
@@ -47,11 +56,15 @@ _HOMES = {
     "VariationalClassifier": "bayes.classifier",
     "adaptive_partition": "information.mutual",
     "compare": "experiments.compare",
+    "evaluate": "experiments.evaluate",
+    "explore": "widgets.workbench",
     "fscmrmr": "information.functions",
     "fsrmrmr": "information.functions",
     "mutual_information": "information.mutual",
     "mutual_information_matrix": "information.mutual",
+    "read_table": "tables.files",
     "replicate": "experiments.replicate",
+    "write_report": "experiments.page",
 }
 
 

@@ -349,3 +349,9 @@ def test_a_refusal_is_one_line_that_names_the_cause(case):
     with pytest.raises(ValueError, match=message) as caught:
         read_table(content, **options)
     assert "\n" not in str(caught.value)
+
+
+def test_a_stray_word_does_not_make_the_first_row_of_data_a_header():
+    with pytest.raises(ValueError, match="Row 1 looks like data"):
+        read("62,pending,well\n71,1.5,ill\n45,2.5,well\n")
+    assert list(read("id,2019,2020\n1,2019,2.5\n2,3.5,4.5\n")) == ["id", "2019", "2020"]

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from tfs_toolkit.bayes.estimator import BayesianEstimator
 from tfs_toolkit.bayes.model import fit_model
@@ -92,7 +93,7 @@ class VariationalClassifier(BayesianEstimator):
         rows, rng = np.arange(len(target.codes)), generator(self.random_state)
         with runtime.fitting():
             training = (used, rows, target.codes, target.weights)
-            model, _ = fit_model(*training, self._method, runtime, rng)
+            model, columns = fit_model(*training, self._method, runtime, rng)
 
         self._model, self.elbo_, self.elbo_trace_ = model, model.elbo, model.trace
         index = pd.MultiIndex.from_product(
@@ -100,8 +101,34 @@ class VariationalClassifier(BayesianEstimator):
         )
         mean, scale = model.posterior
         self.posterior_ = pd.DataFrame({"mean": mean.ravel(), "sd": scale.ravel()}, index=index)
+        rare = model.encoding.rare_levels(columns)
+        self._shown = self.posterior_[np.tile(~rare, len(self.classes_))]
         self._remember(X, table.labels)
         return self
+
+    def chart(self, kind: str = "weights") -> Any:
+        """The posterior's "weights", or the "elbo" at each iteration, as an Altair chart."""
+        from tfs_toolkit import charts  # Altair is slow to import
+
+        check_is_fitted(self)
+        if kind not in ("weights", "elbo"):
+            raise ValueError(f'kind must be "weights" or "elbo", not {kind!r}.')
+        if kind == "elbo":
+            return charts.trace_chart(self.elbo_trace_, "ELBO")
+        return charts.weights_chart(self._shown, "Posterior weights")
+
+    def summary(self) -> str:
+        """The ELBO, any notes and the posterior, as text."""
+        check_is_fitted(self)
+        return "\n".join([*self._sentences(), "", self._shown.round(3).to_string(max_rows=60)])
+
+    def _sentences(self) -> list[str]:
+        return [f"ELBO: {self.elbo_:,.1f} nats.", *(f"Note: {note}" for note in self.notes_)]
+
+    def _html(self) -> str:
+        from tfs_toolkit.charts import to_html
+
+        return to_html(self._sentences(), self._shown.round(3).reset_index(), self.chart())
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class of each row."""

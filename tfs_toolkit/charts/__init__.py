@@ -1,17 +1,31 @@
 """From tidy frames to Altair charts."""
 
 from tfs_toolkit.charts.methods import errors_chart, methods_chart, timing_chart
-from tfs_toolkit.charts.output import FORMATS, save, to_html
+from tfs_toolkit.charts.output import FORMATS, image, save, to_html
 from tfs_toolkit.charts.path import path_chart
+from tfs_toolkit.charts.posterior import curves_chart, odds_chart, trace_chart, weights_chart
 from tfs_toolkit.charts.ranking import score_chart
+from tfs_toolkit.charts.selection import cost_chart, step_chart
+from tfs_toolkit.charts.style import themed
+from tfs_toolkit.charts.validation import calibration_chart, stability_chart
 
 __all__ = [
     "FORMATS",
+    "calibration_chart",
+    "cost_chart",
+    "curves_chart",
     "errors_chart",
+    "image",
     "methods_chart",
+    "odds_chart",
     "path_chart",
     "save",
     "score_chart",
+    "stability_chart",
+    "step_chart",
+    "themed",
     "timing_chart",
     "to_html",
+    "trace_chart",
+    "weights_chart",
 ]

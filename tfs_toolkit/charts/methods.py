@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from tfs_toolkit.charts.style import BLUE, RATES, heading, literal
+from tfs_toolkit.charts.style import BLUE, RATES, heading, literal, whole_numbers
 
 COLOURS = {
     "default": BLUE,
@@ -19,7 +19,11 @@ COLOURS = {
     "fastcan": "#555555",
 }
 _SPARE = ("#332288", "#882255", "#44AA99", "#AA4499", "#000000")  # Paul Tol's, for other methods
-_FEATURES = alt.X("features:Q", title="Features").axis(tickMinStep=1, format="d").scale(nice=False)
+
+
+def _features(data: pd.DataFrame) -> alt.X:
+    axis = whole_numbers(data["features"].max() - data["features"].min())
+    return alt.X("features:Q", title="Features", axis=axis).scale(nice=False, zero=False, padding=6)
 
 
 def _by_method(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], alt.Color]:
@@ -45,7 +49,7 @@ def methods_chart(curves: pd.DataFrame, label: str, title: str, subtitle: str) -
     base = alt.Chart(width=360 if "panel" in data else 520, height=300).transform_calculate(
         **named, low="datum.mean - datum.band", high="datum.mean + datum.band"
     )
-    base = base.encode(x=_FEATURES, color=colour)
+    base = base.encode(x=_features(data), color=colour)
     y = alt.Y("mean:Q", title=label).scale(zero=False)
     tooltip = ["method:N", "features:Q", alt.Tooltip("mean:Q", title=label, format=".3f")]
     ours = "datum.method == 'default' || datum.method == 'paper'"
@@ -72,7 +76,7 @@ def errors_chart(long: pd.DataFrame, title: str) -> Any:
         alt.Chart(part, width=170, height=150)
         .mark_line()
         .encode(
-            x=_FEATURES,
+            x=_features(data),
             y=alt.Y("mean:Q", title="Rate (0 to 1)").scale(domain=[0, 1]),
             color=alt.Color("metric:N", title=None).scale(domain=names, range=colours),
             strokeDash=alt.StrokeDash("metric:N", title=None).scale(domain=names),

@@ -20,7 +20,7 @@ def save(chart: alt.TopLevelMixin, path: str | Path) -> None:
     ending = Path(path).suffix.lower()
     if ending not in FORMATS:
         raise ValueError(f"A chart's file must end in one of {', '.join(FORMATS)}, unlike {path}.")
-    options: dict[str, Any] = {"scale_factor": 2}
+    options: dict[str, Any] = {"scale_factor": 2} if ending == ".png" else {}
     if ending == ".html":  # the menu's link to Vega's editor would send the chart there
         options = {"inline": True, "embed_options": {"actions": False}}
     with written_whole(path) as draft:

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from tfs_toolkit.charts.style import BLUE, RATES, heading, numbered_rows
+from tfs_toolkit.charts.style import BLUE, RATES, first_rows, heading, numbered_rows
 
 
 def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcatChart:
@@ -18,7 +18,7 @@ def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcat
         high=(path["confidence"] + path["confidence_sd"]).clip(0, 1),
     )
     base, picks = numbered_rows(data)
-    named = base.encode(y=picks.axis(labelLimit=400))
+    named = base.encode(y=picks)
     share: dict[str, Any] = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(tickCount=5)}
 
     def line(field: str, x: alt.X) -> alt.Chart:
@@ -51,6 +51,6 @@ def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcat
         )
         panels = [band + line("confidence", alt.X("confidence:Q", title=label, **share)), rates]
     return alt.hconcat(*panels).properties(
-        title=heading(title, subtitle),
+        title=heading(title, subtitle + first_rows(len(path))),
         description=f"How the figures change as each of {len(path)} features is added.",
     )

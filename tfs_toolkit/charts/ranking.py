@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from tfs_toolkit.charts.style import BLUE, heading, numbered_rows
+from tfs_toolkit.charts.style import BLUE, first_rows, heading, numbered_rows
 
 MOST_BARS = 30
 
@@ -11,17 +11,17 @@ MOST_BARS = 30
 def score_chart(ranking: pd.DataFrame) -> alt.Chart:
     """A bar for the score of each of the first features. A large drop follows a clear-cut pick."""
     base, picks = numbered_rows(ranking[["feature", "score", "relevance"]].head(MOST_BARS))
-    shown = f"The first {MOST_BARS} of {len(ranking):,}. " if len(ranking) > MOST_BARS else ""
+    subtitle = "A large drop follows a clear-cut pick." + first_rows(len(ranking), MOST_BARS)
     figures = [alt.Tooltip(f"{name}:Q", format=".3f") for name in ("score", "relevance")]
     return (
         base.mark_bar(color=BLUE)
         .encode(
             x=alt.X("score:Q", title="Score (nats)"),
-            y=picks.axis(labelLimit=400),
+            y=picks,
             tooltip=["pick:N", *figures],
         )
         .properties(
-            title=heading("MRMR ranking", f"{shown}A large drop follows a clear-cut pick."),
+            title=heading("MRMR ranking", subtitle),
             description="The score of each feature, in the order of the ranking.",
         )
     )

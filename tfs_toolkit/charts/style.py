@@ -38,15 +38,30 @@ def literal(text: str | list[str]) -> str:
     return json.dumps(text).replace("<", r"\u003c")
 
 
+def named_rows(frame: pd.DataFrame, labels: list[str]) -> tuple[alt.Chart, alt.Y]:
+    """A chart of a frame's first rows, numbered as `step` and named as `pick`, and their axis."""
+    data = frame.head(MOST_ROWS).reset_index(drop=True)
+    data["step"] = range(1, len(data) + 1)
+    chart = alt.Chart(data, width=260, height=alt.Step(26))
+    axis = alt.Y("pick:N", sort=alt.EncodingSortField("step", op="min"), title=None)
+    names = f"{literal(labels[: len(data)])}[datum.step - 1]"
+    return chart.transform_calculate(pick=names), axis.axis(labelLimit=400)
+
+
 def numbered_rows(frame: pd.DataFrame) -> tuple[alt.Chart, alt.Y]:
     """A chart with a row for each `feature`, and the axis that reads "1. name", "2. name", ..."""
     labels = [f"{step}. {feature}" for step, feature in enumerate(frame["feature"], start=1)]
-    data = (
-        frame.drop(columns="feature").reset_index(drop=True).assign(step=range(1, len(frame) + 1))
-    )
-    chart = alt.Chart(data, width=260, height=alt.Step(26))
-    axis = alt.Y("pick:N", sort=alt.EncodingSortField("step", op="min"), title=None)
-    return chart.transform_calculate(pick=f"{literal(labels)}[datum.step - 1]"), axis
+    return named_rows(frame.drop(columns="feature"), labels)
+
+
+def whole_numbers(span: int) -> alt.Axis:
+    """An axis for counts, with no tick between two of them."""
+    return alt.Axis(tickCount=int(min(max(span, 1), 8)), format=",d")
+
+
+def first_rows(count: int, most: int = MOST_ROWS) -> str:
+    """A sentence for the subtitle of a chart that leaves some rows out."""
+    return f" The first {most} of {count:,} are shown." if count > most else ""
 
 
 def heading(title: str, subtitle: str) -> alt.Title:

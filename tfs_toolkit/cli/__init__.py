@@ -30,26 +30,27 @@ def _print(selector: Any, style: str) -> None:
         result["path"] = json.loads(path.to_json(orient="records", double_precision=6))
         print(json.dumps(result, indent=2))
     else:
-        # A leading apostrophe stops a spreadsheet from running a label as a formula.
-        path["feature"] = [
-            f"'{name}" if str(name).startswith(tuple("=+-@")) else name for name in path["feature"]
-        ]
-        print(path.to_csv(index=False, float_format="%.6g", lineterminator="\n"), end="")
+        from tfs_toolkit.tables.spreadsheet import to_csv
+
+        print(to_csv(path), end="")
         print(selector.summary(table=False), file=sys.stderr)
 
 
 def _select(options: argparse.Namespace) -> None:
-    from tfs_toolkit.cli.fitting import fit  # loads pandas, which --help should not wait for
+    from tfs_toolkit.cli import fitting  # loads pandas, which --help should not wait for
 
-    selector = fit(options)
+    selector, rows = fitting.fit(options)
     try:
         if options.chart:
             tfs.charts.save(selector.chart(), options.chart)
-    finally:  # a chart that cannot be written must not cost the result
+        if options.report:
+            fitting.report(options, selector, rows)
+    finally:  # a file that cannot be written must not cost the result
         _print(selector, options.format)
         sys.stdout.flush()
-    if options.chart:
-        print(f"Chart written to {options.chart}", file=sys.stderr)
+    for what, out in {"Chart": options.chart, "Report": options.report}.items():
+        if out:
+            print(f"{what} written to {out}", file=sys.stderr)
 
 
 def _replicate(options: argparse.Namespace) -> None:

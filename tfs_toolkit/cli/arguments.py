@@ -1,7 +1,8 @@
 """The options of `tfs`, and its help."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,7 +11,7 @@ import tfs_toolkit as tfs
 _EXAMPLES = {
     "select": [
         "satlog --max-features 5 --chart satlog.png",
-        "visits.xlsx --target diagnosis --focus relapse --groups patient",
+        "visits.xlsx --target diagnosis --focus relapse --groups patient --report out.html",
     ],
     "rank": ["cars", "visits.csv --target diagnosis --exclude notes --format csv > ranks.csv"],
     "replicate": ["satlog --quick --out results"],
@@ -34,9 +35,10 @@ def _count(text: str) -> int | str:
     return text if text == "auto" else int(text)
 
 
-def _chart_file(text: str) -> Path:
-    if Path(text).suffix.lower() not in tfs.charts.FORMATS:
-        raise argparse.ArgumentTypeError(f"must end in one of {', '.join(tfs.charts.FORMATS)}")
+def _out_file(text: str, endings: Sequence[str] = ()) -> Path:
+    """The ending is checked, so that a slip cannot overwrite a table."""
+    if Path(text).suffix.lower() not in (endings := endings or tfs.charts.FORMATS):
+        raise argparse.ArgumentTypeError(f"must end in one of {', '.join(endings)}")
     return Path(text)
 
 
@@ -61,7 +63,9 @@ def parser() -> argparse.ArgumentParser:
     add("--weights", metavar="COLUMN", help="a column of row weights")
     add("--seed", metavar="N", type=int, default=0, help="default: 0")
     add("--format", choices=["table", "csv", "json"], default="table", help="default: table")
-    add("--chart", metavar="OUT", type=_chart_file, help="write a chart as .png, .svg or .pdf")
+    add("--chart", metavar="OUT", type=_out_file, help="write a chart: .png, .svg, .pdf or .html")
+    page = partial(_out_file, endings=[".html"])
+    add("--report", metavar="OUT.html", type=page, help="cross-validate, and write a page to share")
     add = shared.add_argument_group(
         "reading the file (a message says when one is needed)"
     ).add_argument

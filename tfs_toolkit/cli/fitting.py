@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.parquet
 
 import tfs_toolkit as tfs
-from tfs_toolkit.datasets.dataset import _KEY
+from tfs_toolkit.datasets.dataset import KEY
 from tfs_toolkit.tables.columns import without_codes
 from tfs_toolkit.tables.files import read_table
 from tfs_toolkit.tables.files.layout import named
@@ -20,7 +20,7 @@ from tfs_toolkit.tables.table import as_list, positions
 
 def _is_saved_dataset(path: Path) -> bool:
     with suppress(pyarrow.ArrowException, OSError):  # read_table says what is wrong
-        return path.is_file() and _KEY in (pyarrow.parquet.read_schema(path).metadata or {})
+        return path.is_file() and KEY in (pyarrow.parquet.read_schema(path).metadata or {})
     return False
 
 
@@ -48,7 +48,8 @@ def _columns(frame: pd.DataFrame, options: argparse.Namespace, option: str) -> l
     return [labels[j] for j in positions(labels, wanted, f"--{option}")]
 
 
-def fit(options: argparse.Namespace) -> Any:
+def fit(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
+    """The selector, and the rows that it was given."""
     frame, own_target, focus = _read(options)
     [target] = _columns(frame, options, "target") or [own_target]
     if target is None:
@@ -61,6 +62,7 @@ def fit(options: argparse.Namespace) -> Any:
     weights, groups = (frame[names[0]] if names else None for names in (weighting, grouping))
     X = frame.drop(columns=[target, *weighting, *grouping, *excluded])
     y = without_codes(frame[target], options.missing_value)
+    rows = {"X": X, "y": y, "sample_weight": weights, "groups": groups}
     shared = {
         "required": _columns(frame, options, "require"),
         "categorical": _columns(frame, options, "categorical"),
@@ -70,7 +72,7 @@ def fit(options: argparse.Namespace) -> Any:
     if options.command == "rank":
         own = {name: vars(options)[name] for name in ("task", "criterion", "use_missing")}
         count = options.max_features or max(X.shape[1], 1)
-        return tfs.MRMRSelector(count, **own, **shared).fit(X, y, weights)
+        return tfs.MRMRSelector(count, **own, **shared).fit(X, y, weights), rows
 
     if (focus := options.focus or focus) is not None:  # typed as text, whatever the labels are
         spellings = {
@@ -81,4 +83,17 @@ def fit(options: argparse.Namespace) -> Any:
     selector = make(focus, device=options.device, progress=sys.stderr.isatty(), **shared)
     if options.max_features:
         selector.set_params(max_features=options.max_features)
-    return selector.fit(X, y, weights, groups)
+    return selector.fit(**rows), rows
+
+
+def report(options: argparse.Namespace, selector: Any, rows: dict[str, Any]) -> None:
+    """Cross-validate where there are classes, and write the page."""
+    from tfs_toolkit.experiments.evaluate import can_evaluate  # loads TensorFlow
+
+    judged, evaluation = selector, None
+    if options.command == "rank" and not options.max_features:  # cut where the score drops
+        judged = tfs.MRMRSelector(**selector.get_params() | {"max_features": "auto"})
+    if can_evaluate(judged, rows["y"]):
+        settings = {"progress": sys.stderr.isatty(), "random_state": options.seed}
+        evaluation = tfs.evaluate(judged, **rows, **settings)
+    tfs.write_report(options.report, selector, evaluation)

@@ -11,7 +11,7 @@ from tfs_toolkit.saving import written_whole
 
 # Users keep these files, so `read` must go on opening every format that was ever written.
 FORMAT = 1
-_KEY = b"tfs_toolkit"  # of our entry in Parquet's metadata
+KEY = b"tfs_toolkit"  # of our entry in Parquet's metadata
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +80,7 @@ class Dataset:
             "notes": self.notes,
         }
         table = import_late("pyarrow").Table.from_pandas(pd.concat([self.X, self.y], axis=1))
-        table = table.replace_schema_metadata(table.schema.metadata | {_KEY: json.dumps(about)})
+        table = table.replace_schema_metadata(table.schema.metadata | {KEY: json.dumps(about)})
         with written_whole(path) as draft:
             import_late("pyarrow.parquet").write_table(
                 table, draft, compression="zstd", write_page_checksum=True
@@ -94,7 +94,7 @@ def read(path: Path) -> Dataset:
     with path.open("rb") as file:
         try:
             table = parquet.ParquetFile(file, page_checksum_verification=True).read()
-            about = json.loads((table.schema.metadata or {}).get(_KEY, "null"))
+            about = json.loads((table.schema.metadata or {}).get(KEY, "null"))
             if about is not None and about["format"] <= FORMAT:
                 return _assemble(table.to_pandas(), about)
         except (arrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:

@@ -7,16 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import average_precision_score
+from threadpoolctl import ThreadpoolController
 
 from tfs_toolkit.bayes.runtime import Runtime
 from tfs_toolkit.experiments.training import Picks
 from tfs_toolkit.focused import heldout
 from tfs_toolkit.focused.decision import decision_threshold
-from tfs_toolkit.focused.sampling import Outcome, training_sample
+from tfs_toolkit.focused.sampling import Outcome, Sample, training_sample
 from tfs_toolkit.focused.search import Search
 from tfs_toolkit.focused.selector import TargetFocusedSelector
 from tfs_toolkit.focused.trainer import Trainer
+from tfs_toolkit.tables.encoding import WIDEST
 from tfs_toolkit.tables.table import Table
+
+_thread_pools = ThreadpoolController()
 
 Verdicts = Iterator[tuple[int, dict[str, float]]]  # a number of features, and their figures
 
@@ -51,38 +55,37 @@ def bayesian(trial: Trial, picks: Picks, model: TargetFocusedSelector) -> Verdic
 
 def trees(trial: Trial, picks: Picks) -> Verdicts:
     """Boosted trees for "focus or not". They are slow, so they skip most sizes."""
-    sample = training_sample(
-        trial.outcome, trial.train, "capped", np.random.default_rng(trial.seed)
-    )
+    rng = np.random.default_rng(trial.seed)
+    sample = training_sample(trial.outcome, trial.train, "capped", rng)
+    # One thread: on a busy machine, several mostly wait for each other.
+    with _thread_pools.limit(limits=1, user_api="openmp"):
+        for k in picks.sizes:
+            if k in (1, 2, 3, 5, picks.sizes[-1]) or k % 10 == 0:
+                yield k, _boosted(trial, trial.table.take(picks.features[:k]), sample)
+
+
+def _boosted(trial: Trial, table: Table, sample: Sample) -> dict[str, float]:
     codes = trial.outcome.codes
     trained, tested = codes[sample.rows] == 0, codes[trial.test] == 0
+    unordered = np.array([column.kind == "category" for column in table.columns])
+    X = np.where(unordered, np.minimum(table.values.T, WIDEST - 1), table.values.T)
+    model = HistGradientBoostingClassifier(
+        max_depth=4,
+        min_samples_leaf=min(20, max(trained.sum() // 4, 1)),
+        categorical_features=unordered,
+        early_stopping=False,
+        random_state=trial.seed,
+    ).fit(X[sample.rows], trained)
+
+    p_trained, p = (model.predict_proba(X[rows])[:, 1] for rows in (sample.rows, trial.test))
     true_weights = sample.share_ratio[codes[sample.rows]]
-    for k in picks.sizes:
-        if k > 3 and k != 5 and k % 10 and k != picks.sizes[-1]:
-            continue
-        table = trial.table.take(picks.features[:k])
-        unordered = np.array([column.kind == "category" for column in table.columns])
-        X = np.where(unordered, np.minimum(table.values.T, 99), table.values.T)
-        model = HistGradientBoostingClassifier(
-            max_depth=4,
-            min_samples_leaf=min(20, max(trained.sum() // 4, 1)),
-            categorical_features=unordered,
-            early_stopping=False,
-            random_state=trial.seed,
-        ).fit(X[sample.rows], trained)
-        p_trained, p_tested = (
-            model.predict_proba(X[rows])[:, 1] for rows in (sample.rows, trial.test)
-        )
-        called = p_tested >= decision_threshold("f1", p_trained, trained, true_weights)
-        yield (
-            k,
-            {
-                "f1": 2 * (called & tested).sum() / (called.sum() + tested.sum()),
-                "fp_rate": called[~tested].mean(),
-                "fn_rate": 1 - called[tested].mean(),
-                "average_precision": average_precision_score(tested, p_tested),
-            },
-        )
+    called = p >= decision_threshold("f1", p_trained, trained, true_weights)
+    return {
+        "f1": 2 * (called & tested).sum() / (called.sum() + tested.sum()),
+        "fp_rate": called[~tested].mean(),
+        "fn_rate": 1 - called[tested].mean(),
+        "average_precision": average_precision_score(tested, p),
+    }
 
 
 # The paper's model, less what serves only its search: a validation sample, and eq. 10-11.

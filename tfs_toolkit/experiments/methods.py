@@ -20,12 +20,23 @@ from tfs_toolkit.tables.table import as_list
 Method = Callable[[Training], Picks]
 
 
+def seeded(estimator: Any, seed: int) -> Any:
+    """A fresh copy, with this seed wherever it has none."""
+    unset = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
+
+
 def ours(training: Training, selector: TableSelector) -> Picks:
     """A selector of this package. It reads the table itself, and holds no rows out."""
-    selector = clone(selector).set_params(max_features=training.max_features)
-    shared = {**training.reading, "random_state": training.seed}
+    selector = seeded(selector, training.seed).set_params(max_features=training.max_features)
     own = selector.get_params()
-    selector.set_params(**{name: value for name, value in shared.items() if own[name] is None})
+    selector.set_params(
+        **{name: value for name, value in training.reading.items() if own[name] is None}
+    )
     arguments = {}
     if isinstance(selector, TargetFocusedSelector):
         no_stop = dict.fromkeys(["cv", "min_confidence", "max_fp_rate", "max_fn_rate"])
@@ -44,10 +55,7 @@ def half_cost(training: Training, selector: TargetFocusedSelector) -> Picks:
 
 def theirs(training: Training, selector: Any) -> Picks:
     """A scikit-learn selector, or a pipeline that ends in one, fitted to all training rows."""
-    rows, selector = training.matrix(), clone(selector)
-    for name, value in selector.get_params().items():
-        if name.split("__")[-1] == "random_state" and value is None:
-            selector.set_params(**{name: training.seed})
+    rows, selector = training.matrix(), seeded(selector, training.seed)
     fitted = _last_step(selector.fit(rows.X, training.y))
     if len(support := fitted.get_support()) != len(rows.feature):
         raise ValueError(

@@ -1,5 +1,6 @@
 """A finished selection, as tables and in words."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tfs_toolkit.focused.contest import Contest
+from tfs_toolkit.focused.effects import Effects
 from tfs_toolkit.focused.heldout import FIGURES
 from tfs_toolkit.focused.path import Limits, Path
 from tfs_toolkit.focused.problem import Problem
-from tfs_toolkit.tables.messages import show
+from tfs_toolkit.tables.messages import listing, show
 from tfs_toolkit.tables.quality import likely_leaks
 
 STOP_REASONS = {
@@ -20,6 +22,7 @@ STOP_REASONS = {
     "budget": "the budget buys nothing more of use",
     "exhausted": "no usable feature remains",
 }
+_CHARTS = ("path", "cost", "step", "effects", "curves")
 
 
 class Report:
@@ -29,6 +32,7 @@ class Report:
     focus_count_: int
     device_: str
     notes_: list[str]
+    _effects: Effects
 
     def _record(self, problem: Problem, path: Path, n_splits: int) -> None:
         labels = pd.Series(problem.table.labels, dtype=object).to_numpy()
@@ -47,6 +51,13 @@ class Report:
             for feature, *figures in zip(*(part.tolist() for part in contest), strict=True)
         ]
         self.candidates_ = pd.DataFrame(rows, columns=["step", *Contest._fields])
+        unit = "nats" if problem.criterion == "log_score" else problem.criterion
+        self._step_fields = {"gain": f"Gain ({unit})", "evidence": "Evidence (nats)"}
+        panels = len(set(problem.prices.panel)) < len(labels)
+        if panels or any(problem.score_weights[1:]):  # otherwise it only repeats the gain
+            self._step_fields["value"] = "Value (eq. 12)"
+        if panels or np.ptp(problem.prices.price):
+            self._step_fields["cost"] = "Added cost"
         self.scores_ = np.zeros(len(labels))
         self.scores_[path.picked] = [contest.gain[0] for contest in path.contests[: len(steps)]]
 
@@ -75,12 +86,65 @@ class Report:
         path = ["", self._table().to_string(index=False)] if table and self.selected_ else []
         return "\n".join([*self._sentences(), *path])
 
-    def chart(self) -> Any:
-        """The path as an Altair chart, which `.save("path.png")` writes to a file."""
-        from tfs_toolkit.charts import path_chart  # Altair is slow to import
+    def effects(self, per: Mapping | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Odds ratios of the focus class, in the features' own units, with credible intervals.
+
+        Each is adjusted for the other picks. The intervals are conditional on the selection, which
+        favours effects that happened to look large.
+
+        Parameters
+        ----------
+        per : dict from a column to a number, optional
+            The step of a straight numeric pick. By default, a round number near its sd.
+        level : float
+            The intervals' credible level.
+
+        Returns
+        -------
+        DataFrame
+            feature, contrast, odds_ratio, low, high. A level in fewer than 5 rows is left out.
+        """
+        check_level(level)
+        return self._odds().table(per or {}, level)
+
+    def _odds(self) -> Effects:
+        check_is_fitted(self)
+        if self._effects.model.likelihood != "categorical":
+            raise ValueError(
+                'Only likelihood="categorical" models odds, so this has no odds ratios.'
+            )
+        return self._effects
+
+    def chart(self, kind: str = "path", step: int = 1) -> Any:
+        """An Altair chart, which `tfs.charts.save` writes to a file.
+
+        Parameters
+        ----------
+        kind : {"path", "cost", "step", "effects", "curves"}
+            Confidence, F1 and error rates pick by pick; F1 against cost; the candidates at one
+            step; the odds ratios; or the odds along each numeric pick.
+        step : int
+            For "step", counted from 1.
+        """
+        from tfs_toolkit import charts  # Altair is slow to import
 
         check_is_fitted(self)
-        return path_chart(self.path_, title=f"Features for {self.focus_}")
+        if kind in ("path", "cost"):
+            draw = charts.path_chart if kind == "path" else charts.cost_chart
+            return draw(self.path_, f"Features for {self.focus_}")
+        if kind == "effects":
+            return charts.odds_chart(self.effects(), f"The odds of {self.focus_}")
+        if kind == "curves":
+            if not len(curves := self._odds().curves(0.95)):
+                raise ValueError('No pick is a measurement with a curve to draw. Try "effects".')
+            return charts.curves_chart(curves, f"The odds of {self.focus_}")
+        if kind != "step":
+            raise ValueError(f"kind must be one of {listing(_CHARTS)}, not {show(kind)}.")
+        if not len(contest := self.candidates_[self.candidates_["step"] == step]):
+            steps = self.candidates_["step"].nunique()
+            raise ValueError(f"There is no step {step}. The search took {steps}.")
+        title = f"Step {step}" + ": too little evidence to go on" * (step > len(self.selected_))
+        return charts.step_chart(contest, self._step_fields, title)
 
     def _html(self) -> str:
         from tfs_toolkit.charts import to_html
@@ -88,12 +152,22 @@ class Report:
         return to_html(self._sentences(), self._table(), self.chart())
 
 
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.95, but is {level}.")
+
+
 def result_notes(
-    problem: Problem, path: Path, limits: Limits, unusable: dict[int, str]
+    problem: Problem, path: Path, limits: Limits, unusable: dict[int, str], by_absence: list
 ) -> list[str]:
     """Likely leaks, and whatever else the user should know before trusting the picks."""
     is_focus = problem.outcome.codes == 0
     notes = likely_leaks(problem.table, is_focus, path.picked, unusable)
+    if by_absence:
+        notes.append(
+            f"Works mainly through being missing: {listing(by_absence)}. Whether it was measured "
+            "says more than its value, and may reflect the outcome or local habit."
+        )
     if not path.picked:
         notes.append("Nothing was picked, so predictions ignore X.")
     if limits.has_thresholds and path.stop_reason != "thresholds":

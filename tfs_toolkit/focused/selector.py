@@ -13,6 +13,7 @@ from tfs_toolkit.bayes.runtime import Runtime
 from tfs_toolkit.focused import report
 from tfs_toolkit.focused.costs import read_prices
 from tfs_toolkit.focused.decision import decision_threshold
+from tfs_toolkit.focused.effects import Effects
 from tfs_toolkit.focused.path import Limits, walk
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import Outcome, held_out_splits, training_sample
@@ -258,10 +259,12 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         self.focus_ = self.classes_.tolist()[focus]
         self.focus_count_ = int((target.codes == focus).sum())
         self._record(problem, path, len(splits))
+        self._effects = Effects.of(model, focus, training[0])
+        by_absence = self._effects.through_missing(columns)
         self.notes_ = [
             *target.notes,
             *column_notes(table, unusable),
-            *report.result_notes(problem, path, limits, unusable),
+            *report.result_notes(problem, path, limits, unusable, by_absence),
         ]
         self._model = model
         self._rank_columns(len(table.labels), list(unusable))
@@ -319,7 +322,6 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
 
         It is conditional on the selection: it does not allow for other picks having been possible.
         """
-        if not 0 < level < 1:
-            raise ValueError(f"level must be between 0 and 1, such as 0.95, but is {level}.")
+        report.check_level(level)
         columns = self._columns(X)
         return self._model.interval(columns, self._focus, level)

@@ -17,6 +17,7 @@ import numpy as np
 
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.curves import PIECES, Curves, fit_curves
+from tfs_toolkit.tables.messages import FEWEST_TO_SHOW
 from tfs_toolkit.tables.table import Table
 
 VALUE, FLAG = -1, -2  # what an encoded column holds, if it is not a level's indicator
@@ -79,6 +80,14 @@ class Encoding:
                 names.append(str(label))
         curved = (self.columns[j].label for j in self.curves.feature)
         return [*names, *(f"{label} ({piece})" for label in curved for piece in PIECES)]
+
+    def rare_levels(self, encoded: np.ndarray) -> np.ndarray:
+        """Which columns stand for a level too rare in these rows to be named: (encoded,)."""
+        rare = np.zeros(len(encoded), bool)
+        for c, (j, role) in enumerate(zip(self.feature[1:], self.role[1:], strict=True), start=1):
+            if self.columns[j].kind == "category" and role != FLAG:
+                rare[c] = np.count_nonzero(encoded[c] > 0) < FEWEST_TO_SHOW
+        return rare
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Encode rows: (features, rows) -> (encoded, rows)."""

@@ -25,6 +25,12 @@ class TableEstimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_labels")
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted estimator shows its result."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": self.summary(), "text/html": self._html()}
+
     def _forget(self) -> None:
         for name in ("_labels", "feature_names_in_"):
             if hasattr(self, name):
@@ -62,12 +68,6 @@ class TableSelector(SelectorMixin, TableEstimator):
         self.ranking_ = np.full(n_columns, steps + 1)
         self.ranking_[unusable] = steps + 2
         self.ranking_[self._picked] = np.arange(1, steps + 1)
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """In a notebook, a fitted selector shows its result."""
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_mimebundle_(**options)
-        return {"text/plain": self.summary(), "text/html": self._html()}
 
     def transform(self, X: Any) -> Any:
         """The selected columns as they are, not encoded, and in their order at `fit`."""

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+FEWEST_TO_SHOW = 5  # a value in fewer rows may point to a person, so shared results leave it out
+
 
 def show(value: Any) -> str:
     """A label or cell as its owner would type it."""

@@ -60,9 +60,10 @@ def read_classes(y: pd.Series) -> tuple[np.ndarray, np.ndarray, list[str]]:
     codes, distinct = pd.factorize(y, sort=True)
     classes = pd.Series(list(distinct)).to_numpy()
     _check_classes(classes, codes)
+    alike = pd.Series([str(label).strip().casefold() for label in classes]).duplicated(keep=False)
     notes = []
-    if len({str(label).strip().casefold() for label in classes}) < len(classes):
-        notes.append(f"Some classes differ only in case or spaces: {listing(classes, 12)}.")
+    if alike.any():
+        notes.append(f"Some classes differ only in case or spaces: {listing(classes[alike], 12)}.")
     return classes, codes, notes
 
 

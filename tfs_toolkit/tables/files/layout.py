@@ -113,9 +113,13 @@ def _heads_numbers(cells: list[str], below: Rows) -> bool:
 
 
 def _is_data(cells: list[str], below: Rows) -> bool:
+    """It has values, or words that recur below. Given both, a word over numbers is a stray."""
     columns = zip_longest(*below, fillvalue="")
-    recurring = sum(cell in column for cell, column in zip(cells, columns, strict=False) if cell)
-    suspect = any(map(is_value, cells)) or recurring > len(cells) / 2
+    recurring = [cell for cell, column in zip(cells, columns, strict=False) if cell in column]
+    values, words = any(map(is_value, cells)), [c for c in recurring if c and not is_value(c)]
+    if values and words:
+        return True
+    suspect = values or sum(map(bool, recurring)) > len(cells) / 2
     return suspect and not _heads_numbers(cells, below)
 
 

@@ -1,0 +1,184 @@
+"""Repeated cross-validation of a whole procedure: encoding, picks, stopping and threshold."""
+
+from collections import Counter
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import delayed
+from sklearn.utils._param_validation import Interval, validate_params
+
+from tfs_toolkit.experiments import scoring
+from tfs_toolkit.experiments.evaluation import Evaluation
+from tfs_toolkit.experiments.jobs import run_jobs
+from tfs_toolkit.experiments.methods import seeded
+from tfs_toolkit.focused.sampling import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits
+from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS, TargetFocusedSelector
+from tfs_toolkit.information.core import guess_task
+from tfs_toolkit.information.selector import MRMRSelector
+from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.quality import likely_leaks, unusable_columns
+from tfs_toolkit.tables.table import as_frame, learn_table
+from tfs_toolkit.tables.target import as_vector, find_focus, read_target
+
+
+class Fold(NamedTuple):
+    p: np.ndarray  # P(focus) of each held-out row
+    called: np.ndarray
+    picks: list[int]
+
+
+@validate_params(
+    {
+        "cv": [Interval(Integral, 2, None, closed="left")],
+        "repeats": [Interval(Integral, 1, None, closed="left")],
+    },
+    prefer_skip_nested_validation=False,
+)
+def evaluate(
+    selector: Any,
+    X: Any,
+    y: Any,
+    *,
+    focus: Any = None,
+    cv: int = 10,
+    repeats: int = 5,
+    groups: Any = None,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+    random_state: Any = 0,
+) -> Evaluation:
+    """How well a selector would do on new rows, and how much its picks depend on these ones.
+
+    Every fold starts from nothing: it encodes, picks, stops and sets its threshold on its training
+    rows alone.
+
+    Parameters
+    ----------
+    selector : TargetFocusedSelector or MRMRSelector
+        Fitted or not. Only its settings are used. MRMR's picks get the default Bayesian model.
+    X : array, or pandas or polars frame, of shape (rows, features)
+    y : class labels, of shape (rows,)
+    focus : class label, optional
+        By default the selector's own, or else the rarest class.
+    cv, repeats : int
+        The number of stratified folds, and how many times they are drawn.
+    groups : labels of shape (rows,), optional
+        Rows that belong together. No fold separates them, and intervals count them as one.
+    sample_weight : numbers of shape (rows,), optional
+        They weight the fits and the figures.
+    n_jobs : int, optional
+        How many fits run at once, through joblib.
+    progress : bool
+    random_state : int, optional
+        Seeds the folds, the intervals, and a selector that has no seed.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import tfs_toolkit as tfs
+    >>> data = tfs.datasets.load("breast_cancer")
+    >>> result = tfs.evaluate(tfs.TargetFocusedSelector(), data.X, data.y, repeats=1)
+    >>> bool(result.figures.loc["auc", "low"] > 0.97)
+    True
+    """
+    if not isinstance(selector, TargetFocusedSelector | MRMRSelector):
+        raise ValueError("evaluate takes a TargetFocusedSelector or an MRMRSelector.")
+    if not can_evaluate(selector, y):
+        raise ValueError(
+            "evaluate needs classes, and MRMR takes this y for a measurement. If it holds classes, "
+            'set task="classification".'
+        )
+    frame = as_frame(X)
+    target = read_target(X, len(frame), y, sample_weight, groups)
+    frame = frame if target.kept.all() else frame[target.kept]
+    focus = getattr(selector, "focus", None) if focus is None else focus
+    code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
+    focus, outcome = target.classes.tolist()[code], Outcome.of(target, code)
+    is_focus, labels = outcome.codes == 0, target.classes[target.codes]
+    weights = None if sample_weight is None else np.asarray(sample_weight).ravel()[target.kept]
+    table = learn_table(frame, selector.categorical, selector.missing_values)  # to fail early
+
+    rng = generator(random_state)
+    rounds = [held_out_splits(cv, outcome, target.kept, rng) for _ in range(repeats)]
+    data = {"X": frame, "y": labels, "sample_weight": weights, "groups": target.groups}
+    jobs = [
+        delayed(_fold)(seeded(selector, int(rng.integers(2**31))), focus, data, *split)
+        for splits in rounds
+        for split in splits
+    ]
+    folds = run_jobs(jobs, n_jobs, progress, "Evaluating")
+
+    predictions, remaining = [], iter(folds)
+    for splits in rounds:
+        p, called, informative = np.empty(len(labels)), np.empty(len(labels), bool), False
+        for (_, test), fold in zip(splits, remaining, strict=False):
+            p[test], called[test] = fold.p, fold.called
+            informative |= bool(fold.picks)
+        predictions.append(scoring.Predictions.of(is_focus, p, called, informative))
+
+    units = np.arange(len(labels)) if target.groups is None else target.groups
+    picked = Counter(j for fold in folds for j in fold.picks).most_common()
+    names = pd.Index(
+        [table.labels[j] for j, _ in picked], object, name="feature", tupleize_cols=False
+    )
+    cells = np.mean([repeat.confusion(np.ones(len(labels))) for repeat in predictions], axis=0)
+    unusable = unusable_columns(table, target.groups)
+    return Evaluation(
+        focus=focus,
+        rows=len(labels),
+        events=int(is_focus.sum()),
+        figures=scoring.with_intervals(predictions, target.weights, units, rng),
+        confusion=pd.Series(cells, ["tn", "fp", "fn", "tp"]),
+        calibration=scoring.calibration(predictions, target.weights),
+        picks=pd.Series([count / len(folds) for _, count in picked], names, float, "share"),
+        sizes=np.array([len(fold.picks) for fold in folds]),
+        folds=len(rounds[0]),
+        notes=[*target.notes, *likely_leaks(table, is_focus, [j for j, _ in picked], unusable)],
+    )
+
+
+def can_evaluate(selector: Any, y: Any) -> bool:
+    """MRMR can rank for a measurement too, which has no focus class."""
+    task = getattr(selector, "task", "classification")
+    return (
+        guess_task(as_vector(y, len(y), "y").dropna()) if task == "auto" else task
+    ) != "regression"
+
+
+def _fold(
+    selector: Any, focus: Any, data: dict[str, Any], train: np.ndarray, test: np.ndarray
+) -> Fold:
+    """Fit a fresh selector on the training rows, and predict the others."""
+    seen = {name: part if part is None else part.take(train) for name, part in data.items()}
+    if isinstance(selector, MRMRSelector):
+        selector.set_params(task="classification").fit(seen["X"], seen["y"], seen["sample_weight"])
+        selector = TargetFocusedSelector(
+            required=selector.selected_,
+            budget=len(selector.selected_),  # each costs 1, so no other can be added
+            cv=None,
+            categorical=selector.categorical,
+            missing_values=selector.missing_values,
+            random_state=selector.random_state,
+        )
+    if not _picks_heed_cv(selector, (seen["y"] == focus).sum()):
+        selector.set_params(cv=None)
+    selector.set_params(focus=focus, progress=False).fit(**seen)
+    new = data["X"].take(test)
+    p = selector.predict_proba(new)[:, selector.classes_.tolist().index(focus)]
+    return Fold(p, selector.predict(new) == focus, selector._picked)
+
+
+def _picks_heed_cv(selector: TargetFocusedSelector, events: int) -> bool:
+    """Folds that only fill in `path_` need not be run. Thresholds and a held-out part do count."""
+    cv = selector.cv
+    if not (cv is None or isinstance(cv, str | Integral) or hasattr(cv, "split")):
+        raise ValueError("The selector's cv lists rows, which a fold lacks. Give it a splitter.")
+    limits = (selector.min_confidence, selector.max_fp_rate, selector.max_fn_rate)
+    only_reports = isinstance(cv, Integral) or (cv == "auto" and events < PLENTY_OF_FOCUS_ROWS)
+    return not only_reports or any(limit is not None for limit in limits)

@@ -1,0 +1,138 @@
+"""What each pick does to the odds of the focus class, in the pick's own units.
+
+An effect compares two rows that differ in one feature and are average in all the others. With two
+classes the others make no difference. With more they do, a little, since "the rest" is a mixture.
+"""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tfs_toolkit.bayes.model import FittedModel
+from tfs_toolkit.tables.columns import Column
+from tfs_toolkit.tables.encoding import FLAG, WIDEST
+from tfs_toolkit.tables.messages import FEWEST_TO_SHOW, listing
+from tfs_toolkit.tables.table import Table, positions
+
+_SHARES = (0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
+COLUMNS = ["feature", "contrast", "odds_ratio", "low", "high"]
+
+
+class Landmarks(NamedTuple):
+    """The little that effects need to know of a pick's values."""
+
+    values: np.ndarray  # its common levels, its two values, or its rounded quantiles at `_SHARES`
+    step: float  # a round number near its standard deviation, or 0 if it takes no steps
+    often_missing: bool
+
+    @property
+    def baseline(self) -> float:
+        return self.values[len(self.values) // 2 if self.step else 0]
+
+
+def landmarks(column: Column, x: np.ndarray) -> Landmarks:
+    seen = x[~np.isnan(x)]
+    missing = len(x) - len(seen) >= FEWEST_TO_SHOW
+    if column.kind in ("category", "ordinal"):
+        rows = np.bincount(seen.astype(int))
+        rows = rows[: WIDEST - 1] if column.kind == "category" and len(rows) > WIDEST else rows
+        return Landmarks(np.flatnonzero(rows >= FEWEST_TO_SHOW).astype(float), 0, missing)
+    ends = np.unique([seen.min(), seen.max()])
+    if np.isin(seen, ends).all():
+        return Landmarks(ends, 0, missing)
+    quantiles = np.quantile(seen[:: len(seen) // 5000 + 1], _SHARES, method="nearest")
+    spread = (quantiles[-2] - quantiles[1]) / 2.56 or np.abs(seen - quantiles[3]).mean()
+    power = int(np.floor(np.log10(spread)))
+    step = max(size for size in (1, 2, 5) if size <= spread / 10.0**power + 1e-9) * 10.0**power
+    step = max(step, 1) if not (seen % 1).any() else step
+    return Landmarks(np.array([round(q, 1 - power) for q in quantiles.tolist()]), step, missing)
+
+
+class Effects(NamedTuple):
+    """Contrasts under a fitted model."""
+
+    model: FittedModel
+    focus: int
+    marks: list[Landmarks]
+
+    @staticmethod
+    def of(model: FittedModel, focus: int, picks: Table) -> "Effects":
+        return Effects(model, focus, list(map(landmarks, picks.columns, picks.values)))
+
+    def table(self, per: Mapping, level: float) -> pd.DataFrame:
+        """A row for each contrast. `per` overrides the steps of straight numbers."""
+        columns, rows = self.model.encoding.columns, []
+        stepped = [c.label for j, c in enumerate(columns) if self._steps(j)]
+        positions([column.label for column in columns], per, "per")
+        if wrong := [label for label in per if label not in stepped]:
+            raise ValueError(
+                f"{listing(wrong)} has no one odds ratio per unit: it is not straight."
+            )
+        if not all(isinstance(step, Real) and 0 < float(step) < np.inf for step in per.values()):
+            raise ValueError("per must give each column a step above zero.")
+        for j, (column, marks) in enumerate(zip(columns, self.marks, strict=True)):
+            if not len(marks.values):
+                continue
+            base, unit = marks.baseline, " days" * (column.kind in ("date", "duration"))
+            if self._steps(j):
+                step = per.get(column.label, marks.step)
+                contrasts = {f"per {step:g}{unit} more": base + step}
+            else:
+                others = marks.values[1:-1] if marks.step else marks.values
+                name = _name(column, base)
+                contrasts = {f"{_name(column, x)} against {name}": x for x in others if x != base}
+            if marks.often_missing:
+                contrasts[f"missing, against a value of {_name(column, base)}"] = np.nan
+            ratios = self._ratios(j, np.array(list(contrasts.values())), level)
+            rows += [(column.label, *row) for row in zip(contrasts, *ratios, strict=True)]
+        return pd.DataFrame(rows, columns=COLUMNS)
+
+    def curves(self, level: float) -> pd.DataFrame:
+        """For each number, odds ratios against its median along the middle 95% of its values."""
+        rows = []
+        for j, marks in enumerate(self.marks):
+            column = self.model.encoding.columns[j]
+            if marks.step and marks.values[0] < marks.values[-1]:
+                x = np.unique(np.interp(np.linspace(0, 6, 25), range(7), marks.values))
+                ratios = self._ratios(j, x, level)
+                rows += [(column.label, column.kind, *row) for row in zip(x, *ratios, strict=True)]
+        return pd.DataFrame(rows, columns=["feature", "kind", "value", *COLUMNS[2:]])
+
+    def through_missing(self, columns: np.ndarray) -> list:
+        """The picks whose missing flag moves the log odds more than their values do."""
+        encoding, (mean, scale) = self.model.encoding, self.model.posterior
+        weights = mean[self.focus] - np.delete(mean, self.focus, axis=0).mean(axis=0)  # (D,)
+        columns, found = columns[:, :: columns.shape[1] // 5000 + 1], []
+        for flag in np.flatnonzero(encoding.role == FLAG):
+            j = encoding.feature[flag]
+            block = encoding.block(j, curved=encoding.curve_of[j] >= 0)
+            share = np.var(weights[flag] * columns[flag]) * 2 > np.var(
+                weights[block] @ columns[block]
+            )
+            if share and abs(weights[flag]) > 3 * scale[self.focus, flag]:
+                found.append(encoding.columns[j].label)
+        return found
+
+    def _steps(self, j: int) -> bool:
+        return bool(self.marks[j].step) and self.model.encoding.curve_of[j] < 0
+
+    def _ratios(self, j: int, x: np.ndarray, level: float) -> np.ndarray:
+        """The median and the interval of the odds ratio of each x against the baseline: (3, x)."""
+        encoding, x = self.model.encoding, np.append(self.marks[j].baseline, x)
+        curved = encoding.curve_of[j] >= 0
+        columns = np.zeros((self.model.posterior.mean.shape[1], len(x)))
+        columns[0], columns[encoding.block(j, curved)] = 1, encoding.encode_block(x, j, curved)
+        log_odds = self.model.log_odds(columns, self.focus)  # (1 + x, draws)
+        shares = [0.5, (1 - level) / 2, (1 + level) / 2]
+        return np.exp(np.quantile(log_odds[1:] - log_odds[0], shares, axis=1).clip(-700, 700))
+
+
+def _name(column: Column, x: float) -> str:
+    if column.levels:
+        return column.levels[int(x)]
+    if column.kind == "date":
+        return str(np.datetime64(round(x), "D"))
+    return f"{x:.8g}" + " days" * (column.kind == "duration")
