@@ -113,6 +113,12 @@ def test_both_estimates_of_information_are_near_the_truth(shape):
     assert by_correlation == pytest.approx(truth if shape == "line" else 0, abs=0.05)
 
 
+def test_every_estimate_of_information_fits_its_axis():
+    explorer = widgets.mutual_information()
+    for shape, n in product(*(explorer.controls[key].options for key in ("shape", "n"))):
+        assert explorer.scene(shape=shape, noise=0.1, n=n).frames["estimates"]["nats"].max() < 2
+
+
 @pytest.mark.parametrize("criterion", ["miq", "mid"])
 def test_each_step_of_the_ranking_picks_its_best_bar_as_fsrmrmr_does(criterion):
     cars, explorer = tfs.datasets.load("cars"), widgets.miq_ranking()
@@ -185,7 +191,11 @@ def test_a_budget_that_buys_nothing_says_so():
 
 @pytest.mark.parametrize(
     ("dataset", "metric", "judge", "method"),
-    [("satlog", "f1", "trees", "lasso"), ("nhanes_heart", "confidence", "bayes", "with_costs")],
+    [
+        ("nhanes_heart", "f1", "trees", "half_cost"),
+        ("satlog", "f1", "paper", "lasso"),
+        ("nhanes_heart", "confidence", "bayes", "with_costs"),
+    ],
 )
 def test_the_replication_shows_the_means_of_the_stored_runs(dataset, metric, judge, method):
     explorer = widgets.replication()
@@ -194,7 +204,8 @@ def test_the_replication_shows_the_means_of_the_stored_runs(dataset, metric, jud
     )
     runs = tfs.course.replication().runs
     runs = runs.query("dataset == @dataset and judge == @judge and method == @method")
-    expected = runs.groupby("features")[metric].agg(["mean", "sem"]).reset_index()
+    by_split = runs.pivot(index="features", columns="split", values=metric).dropna()
+    expected = by_split.T.agg(["mean", "sem"]).T.reset_index()
     curves, number = scene.frames["curves"], explorer.controls["method"].options.index(method)
     found = curves.loc[curves["number"] == number, ["features", "mean", "se"]]
     np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -138,13 +138,18 @@ assert "tensorflow" not in sys.modules
 def open_static(new_page, explorer, folder):
     chart = explorer.static(progress=False)
     assert len(chart.to_json(indent=None)) < 700_000
+    chart.usermeta["embedOptions"]["renderer"] = "svg"  # whose text can be read, in any Altair
     tfs.charts.save(chart, folder / "page.html")
     page, complaints = new_page(), []
     page.on("pageerror", lambda error: complaints.append(error.message))
-    page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
+    page.on(
+        "console", lambda line: line.type in ("error", "warning") and complaints.append(line.text)
+    )
     page.goto((folder / "page.html").as_uri())
     page.locator("svg.marks").wait_for()
     assert not complaints
+    picture, controls = (page.locator(part).bounding_box() for part in ("svg.marks", "form"))
+    assert controls["y"] >= picture["y"] + picture["height"]
     return page
 
 

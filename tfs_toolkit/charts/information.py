@@ -6,11 +6,12 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.charts.style import BLUE, GREY, ORANGE, SKY, first_rows, heading, literal
+from tfs_toolkit.charts.style import GREY, SKY, first_rows, heading, literal
 
 MOST_DOTS, MOST_NAMED = 200, 10  # of a ranking
 MOST_FEATURES = 30  # of a matrix
 MOST_CELLS, MOST_LEVELS = 1000, 30  # of a partition
+_TINTS = ["#F3CF80", "white", "#66AAD1"]  # our orange and blue, pale enough to draw on
 
 
 def redundancy_chart(ranking: pd.DataFrame) -> alt.HConcatChart:
@@ -81,14 +82,12 @@ def matrix_chart(matrix: pd.DataFrame) -> alt.Chart:
 
 def cell_marks(base: alt.Chart, x: dict[str, Any], y: dict[str, Any]) -> alt.Chart:
     """A partition's cells, each tinted by how crowded it is. `x` and `y` set up the axes."""
-    tints = alt.Scale(
-        domain=[0, 1, 4], range=[ORANGE, "white", BLUE], clamp=True, interpolate="rgb"
-    )
+    tints = alt.Scale(domain=[0, 1, 4], range=_TINTS, clamp=True, interpolate="rgb")
     legend = alt.Legend(values=[0, 1, 2, 3, 4], labelExpr="datum.value < 4 ? datum.value : '4+'")
     return (
         # A cell's nats are its share of the rows, times the log of this ratio.
         base.transform_calculate(ratio="datum.share > 0 ? exp(datum.nats / datum.share) : 0")
-        .mark_rect(stroke=GREY, strokeWidth=0.5, fillOpacity=0.6, clip=True, aria=False)
+        .mark_rect(stroke="#888888", strokeWidth=0.4, clip=True, aria=False)
         .encode(
             x=alt.X("x_low:Q", **x),
             y=alt.Y("y_low:Q", **y),
@@ -123,7 +122,7 @@ def partition_chart(cells: pd.DataFrame, counts: pd.DataFrame, axes: pd.DataFram
             cells, counts = cells[cells[f"{side}_low"] < end], counts[counts[side] < end]
         sides[side] = _partition_axis(axis, end, angle=-45 if side == "x" else 0)
     if len(cells) > MOST_CELLS:
-        subtitle.append(f"The largest {MOST_CELLS:,} cells are drawn.")
+        subtitle.append(f"All but the largest {MOST_CELLS:,} cells are grey.")
         area = (cells["x_high"] - cells["x_low"]) * (cells["y_high"] - cells["y_low"])
         cells = cells.loc[area.nlargest(MOST_CELLS).index]
     dots = (
@@ -141,6 +140,7 @@ def partition_chart(cells: pd.DataFrame, counts: pd.DataFrame, axes: pd.DataFram
     return alt.layer(cell_marks(alt.Chart(cells), **sides), dots).properties(
         width=400,
         height=360,
+        view={"fill": "#CCCCCC"},
         title=heading("Adaptive partition", " ".join(subtitle)),
         description="The cells of the adaptive partition, with the number of rows in each place.",
     )

@@ -58,7 +58,8 @@ def chart() -> alt.HConcatChart:
     )
     picks = alt.X("picks:Q", title="Step").scale(zero=False, nice=False, padding=12)
     path = rate_lines("path", picks.axis(tickMinStep=1, format="d"), "datum.picks == step")
-    return contest | path.properties(width=200, height=240, title="On held-out rows")
+    path = path.properties(width=220, height=240, title="On held-out rows")
+    return alt.hconcat(contest, path).resolve_scale(color="independent", fill="independent")
 
 
 def algorithm_1(X: Any = None, y: Any = None, focus: Any = None) -> Explorer:
@@ -81,9 +82,8 @@ def algorithm_1(X: Any = None, y: Any = None, focus: Any = None) -> Explorer:
     @cache
     def fit(weights: tuple, required: tuple = (), steps: int = STEPS) -> Any:
         search = {"score_weights": weights, "required": list(required), "max_features": steps}
-        return tfs.TargetFocusedSelector.paper(focus, progress=False, **search, **settings).fit(
-            X, y
-        )
+        search["progress"] = weights == PUBLISHED  # the first fit comes before any widget
+        return tfs.TargetFocusedSelector.paper(focus, **search, **settings).fit(X, y)
 
     if (steps := len(fit(PUBLISHED).selected_)) < 2:
         raise ValueError("X has fewer than two usable columns, so there are no steps.")

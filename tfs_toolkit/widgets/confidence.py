@@ -68,7 +68,7 @@ def chart() -> alt.HConcatChart:
         .encode(
             alt.X("draw:Q", title="Draw from the posterior")
             .scale(domainMin=0, nice=False, padding=6)
-            .axis(tickMinStep=1, format="d"),
+            .axis(tickCount=5, labelExpr="datum.value % 1 ? '' : datum.value"),
             tooltip=["draw:Q", "recall:Q", alt.Tooltip("confidence:Q", format=".3f")],
         )
     )

@@ -103,8 +103,10 @@ def cost_budget(
 
     @cache
     def fit(budget: float | None) -> Any:
-        prices = {"budget": budget, "costs": costs, "panels": panels}
-        selector = tfs.TargetFocusedSelector(focus, progress=False, random_state=0, **prices)
+        first = budget is None  # it comes before any widget, so it shows its own progress
+        selector = tfs.TargetFocusedSelector(
+            focus, budget=budget, costs=costs, panels=panels, progress=first, random_state=0
+        )
         return selector.fit(X, y)
 
     budgets = choose_budgets(fit(None))

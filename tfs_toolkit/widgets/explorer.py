@@ -125,8 +125,9 @@ class Explorer:
         hint: Any = wrap(self.hint, _LINE)
         title = heading(self.title, hint)
         title.fontSize = 17
+        apart: Any = "independent"  # which keeps the legends with the chart, above the sentence
         page = alt.vconcat(self.chart, sentence, title=title, description=self.hint)
-        return themed(page.resolve_scale(color="independent", fill="independent"))
+        return themed(page.resolve_scale(**dict.fromkeys(["color", "fill", "shape"], apart)))
 
     def drawn_frames(self, **values: Any) -> dict[str, pd.DataFrame]:
         """A scene's frames, and its sentence as one more."""

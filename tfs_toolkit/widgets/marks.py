@@ -24,7 +24,7 @@ def rate_lines(frame: str, x: alt.X, now: str, errors_only: bool = False) -> alt
             alt.Y("share:Q", title="Share of rows (0 to 1)", scale=scale),
             alt.Color("figure:N", title=None)
             .scale(domain=names, range=colours)
-            .legend(orient="bottom"),
+            .legend(orient="bottom", columns=2),
             tooltip=["figure:N", x.shorthand, "share:Q"],
         )
     )

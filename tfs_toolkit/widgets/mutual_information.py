@@ -6,7 +6,7 @@ import pandas as pd
 
 import tfs_toolkit as tfs
 from tfs_toolkit.charts.information import cell_marks
-from tfs_toolkit.charts.style import BLUE, GREY, ORANGE
+from tfs_toolkit.charts.style import GREEN, GREY, ORANGE
 from tfs_toolkit.lazy import import_late
 from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
 
@@ -17,7 +17,7 @@ SHAPES = {  # x and y before noise, from u and v, which are uniform on [-1, 1]
     "circle": lambda u, v: (np.cos(np.pi * u), np.sin(np.pi * u)),
     "none": lambda u, v: (u, v),
 }
-COLOURS = {"Adaptive partition": BLUE, "Nearest neighbours": ORANGE, "From correlation": GREY}
+COLOURS = {"Adaptive partition": GREEN, "Nearest neighbours": ORANGE, "From correlation": GREY}
 
 
 def sample(shape: str, noise: float, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +59,7 @@ def chart() -> alt.HConcatChart:
         alt.X("estimate:N", title=None)
         .scale(domain=list(COLOURS))
         .axis(labelAngle=0, labelExpr="split(datum.label, ' ')"),
-        alt.Y("nats:Q", title="Mutual information (nats)").scale(domain={"unionWith": [0, 2]}),
+        alt.Y("nats:Q", title="Mutual information (nats)").scale(domain=[0, 2]),
         tooltip=["estimate:N", "nats:Q"],
     )
     colour = alt.Fill("estimate:N", legend=None)

@@ -6,10 +6,9 @@ import altair as alt
 
 from tfs_toolkit.charts.output import _styled
 
-_OPTIONS = {
-    "renderer": "canvas",  # as SVG, charts on one page would mix up their clip paths and gradients
-    "actions": {"export": True, "source": False, "compiled": False, "editor": False},
-}
+MENU = {"export": True, "source": False, "compiled": False, "editor": False}  # nothing online
+# As SVG, widgets on one page would mix up their clip paths and gradients.
+_OPTIONS = {"renderer": "canvas", "actions": MENU}
 
 
 class OfflineChart(alt.JupyterChart):

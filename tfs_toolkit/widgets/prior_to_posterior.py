@@ -84,9 +84,9 @@ def chart() -> alt.HConcatChart:
         x=alt.X("weight:N", title=None).axis(labelAngle=0),
         tooltip=["weight:N", "low:Q", "median:Q", "high:Q", "truth:Q"],
     )
-    log_odds = alt.Y("low:Q", title="Weight (log odds)").scale(domain={"unionWith": [-4, 5]})
+    log_odds = alt.Y("low:Q", title="Weight (log odds)").scale(domain=[-5, 5])
     intervals = alt.layer(
-        weights.mark_bar(color=SKY, size=20).encode(log_odds, y2="high:Q"),
+        weights.mark_bar(color=SKY, size=20, clip=True).encode(log_odds, y2="high:Q"),
         weights.mark_point(color="black", shape="diamond", filled=True, size=90).encode(
             y="truth:Q"
         ),

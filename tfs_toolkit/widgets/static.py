@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from tfs_toolkit.charts.style import literal
 from tfs_toolkit.widgets.explorer import Control, Explorer
+from tfs_toolkit.widgets.offline import MENU
 from tfs_toolkit.widgets.packing import pack
 
 MOST_SCENES = 10_000
@@ -38,6 +39,9 @@ def static_chart(explorer: Explorer, progress: bool) -> Any:
     parameters = [alt.param(name, c.start, _binding(c)) for name, c in controls.items()]
     chart = explorer.page().add_params(*parameters)
     chart.data, chart.transform = alt.InlineData(**packed["data"]), packed["transform"]
+    # With no menu at all, a saved page would squeeze the controls in beside the chart.
+    chart.usermeta = {"embedOptions": {"actions": MENU}}
+    chart.autosize = {"type": "pad", "resize": True}  # another scene's labels may be longer
     return chart
 
 
