@@ -192,7 +192,7 @@ def test_a_budget_that_buys_nothing_says_so():
 @pytest.mark.parametrize(
     ("dataset", "metric", "judge", "method"),
     [
-        ("nhanes_heart", "f1", "trees", "half_cost"),
+        ("nhanes_heart", "f1", "trees", "default"),
         ("satlog", "f1", "paper", "lasso"),
         ("nhanes_heart", "confidence", "bayes", "with_costs"),
     ],
@@ -204,7 +204,7 @@ def test_the_replication_shows_the_means_of_the_stored_runs(dataset, metric, jud
     )
     runs = tfs.course.replication().runs
     runs = runs.query("dataset == @dataset and judge == @judge and method == @method")
-    by_split = runs.pivot(index="features", columns="split", values=metric).dropna()
+    by_split = runs.pivot(index="features", columns="split", values=metric)
     expected = by_split.T.agg(["mean", "sem"]).T.reset_index()
     curves, number = scene.frames["curves"], explorer.controls["method"].options.index(method)
     found = curves.loc[curves["number"] == number, ["features", "mean", "se"]]

@@ -74,9 +74,7 @@ def replication(result: Replication | None = None) -> Explorer:
     if not isinstance(result, Replication):
         raise TypeError(f"result must be a Replication, not a {type(result).__name__}.")
     long = pd.concat(result[name].to_frame().assign(dataset=name) for name in result.names)
-    splits = result.record["settings"]["splits"]  # a mean over fewer could not be compared
-    long = long[long["metric"].isin(SHOWN) & (long["splits"] == splits)]
-    long = long.sort_values("features", kind="stable")
+    long = long[long["metric"].isin(SHOWN)].sort_values("features", kind="stable")
     long = long.assign(metric=long["metric"].map(METRICS), judge=long["judge"].map(JUDGE_NAMES))
     numbered, named, colour = _by_method(long)
     methods = long["method"].groupby(numbered["number"].to_numpy()).first().tolist()
@@ -94,7 +92,7 @@ def replication(result: Replication | None = None) -> Explorer:
     }
     return Explorer(
         "Replication results",
-        f"Means over {splits} splits, on test rows. The chosen method "
+        f"Means over {result.record['settings']['splits']} splits, on test rows. The chosen method "
         "is bold, with one standard error each way. Does its lead survive another judge?",
         {name: Control(label, options, options[0]) for name, (label, options) in menus.items()},
         partial(compute, curves, methods),
