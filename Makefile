@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint lab benchmark
+.PHONY: demo test lint lab benchmark replication
 
 demo: $(VENV)/.has-core
 	$(BIN)/tfs select breast_cancer --chart demo/breast_cancer.png
@@ -26,6 +26,12 @@ benchmark: $(VENV)/.has-benchmarks
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.ranking
 	$(BIN)/python -m benchmarks.explorers
+	$(BIN)/python -m benchmarks.evaluation
+	$(BIN)/python -m benchmarks.tuning
+
+replication: $(VENV)/.has-core
+	$(BIN)/tfs replicate --out build/replication
+	cp build/replication/replication.parquet tfs_toolkit/course/
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Python 3.11 to 3.13 is needed. Try: make PYTHON=python3.12 $(MAKECMDGOALS)")'

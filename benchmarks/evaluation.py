@@ -22,7 +22,7 @@ def clinic(rows, seed):
     z = 0.5 * np.repeat(rng.normal(size=(rows, 12)), 5, axis=1) + 0.87 * rng.normal(size=(rows, 60))
     risk = z[:, 0] + 0.7 * z[:, 5] + 0.6 * np.abs(z[:, 10]) + 0.9 * (z[:, 15] > 0.5)
     risk += 0.4 * z[:, 20] + 0.25 * z[:, 25]
-    y = rng.random(rows) < special.expit(risk - 4.95)
+    y = rng.random(rows) < special.expit(risk - 4.75)
     X = pd.DataFrame(z).add_prefix("x")
     X["x5"], X["x15"] = np.exp(X["x5"]), pd.cut(X["x15"], [-9, -0.5, 0.5, 9], labels=False)
     X["x15"] = X["x15"].map({0: "never", 1: "former", 2: "current"})
@@ -49,7 +49,7 @@ def on_fresh_rows(selector, X, y):
 
 if __name__ == "__main__":
     fresh, studies = clinic(200_000, seed=0), []
-    for seed in range(1, 1 + int(*sys.argv[1:] or [40])):
+    for seed in range(100, 100 + int(*sys.argv[1:] or [60])):
         X, y = clinic(3000, seed)
         selector = tfs.TargetFocusedSelector(True, random_state=0)
         start = time.perf_counter()

@@ -93,6 +93,7 @@ assert len(cli.tfs.course.replication().names) == 5
         "book/reference/compare.md",
         "book/reference/evaluate.md",
         "book/reference/charts.md",
+        "book/reference/replication.md",
     ],
 )
 def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
@@ -100,7 +101,8 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(blocks), names)
-    assert names["selector"].selected_
+    assert {"selector", "result", "stored"} & set(names)
+    assert "selector" not in names or names["selector"].selected_
 
 
 def test_notebooks_run_cleanly_in_an_empty_folder(tmp_path):

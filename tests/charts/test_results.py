@@ -3,6 +3,7 @@
 import json
 import re
 from base64 import b64decode
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -49,6 +50,15 @@ def test_a_chart_has_labelled_axes_tooltips_and_a_description(results, kind, tmp
     assert len(chart.description) > 20
     assert "<script>" not in spec
     assert NAME not in spec
+
+
+def test_a_column_may_share_its_name_with_a_part_of_javascript(data, tmp_path):
+    X, y = data
+    X = X.rename(columns={"a": "constructor"})
+    selector = select(X, y)
+    charts = [selector.chart(kind) for kind in ("path", "step", "effects", "curves")]
+    for chart in [*charts, tfs.evaluate(selector, X, y, cv=2, repeats=1).chart()]:
+        assert any("constructor" in word for word in drawn(chart, tmp_path).itertext())
 
 
 def test_every_result_shows_itself_without_naming_anyone(results):
@@ -109,5 +119,7 @@ def test_bad_requests_name_their_cause(results, tmp_path):
         results[0].chart("pie")
     with pytest.raises(ValueError, match="no step 99"):
         results[0].chart("step", 99)
+    with pytest.raises(ValueError, match="the evaluation's is 'well'"):
+        tfs.write_report(tmp_path / "out.html", results[0], replace(results[2], focus="well"))
     with pytest.raises(ValueError, match="must end in"):
         tfs.charts.save(results[0].chart(), tmp_path / "chart.gif")

@@ -155,6 +155,13 @@ def test_any_selector_is_judged_at_the_sizes_for_which_it_names_a_set(selector, 
     assert "mine" in result.summary()
 
 
+def test_a_method_that_picks_nothing_is_named(data):
+    broke = {"broke": tfs.TargetFocusedSelector(budget=0)}
+    assert "broke picked nothing in 2" in compare(*data, methods="mi", selectors=broke).summary()
+    with pytest.raises(ValueError, match="No method picked"):
+        compare(*data, methods=[], selectors=broke)
+
+
 def test_a_leak_is_pointed_out(data):
     X, y = data
     result = compare(X.assign(treated=y == "ill"), y, methods=QUICK)
@@ -211,6 +218,13 @@ def test_differences_are_paired_by_split():
     assert (fewer["mean"], fewer["se"]) == pytest.approx((-0.1, 0))
     row = by_hand().to_frame().query("method == 'ours' and features == 1 and metric == 'f1'")
     assert row[["mean", "se", "splits"]].squeeze().tolist() == pytest.approx([0.7, 0.2 / 3**0.5, 3])
+
+
+def test_a_split_that_stops_early_keeps_its_last_figures():
+    runs = by_hand().runs.query("not (method == 'ours' and features == 2 and split == 0)")
+    stopped = Comparison(runs, "ill", 0.25, [])
+    assert stopped.table().loc[2, "ours"] == pytest.approx((0.5 + 0.8 + 1.0) / 3)
+    assert (stopped.to_frame()["splits"] == 3).all()
 
 
 def test_names_are_shown_as_typed_and_never_run(data, tmp_path):

@@ -54,6 +54,16 @@ def test_a_perfect_record_on_few_events_gets_jeffreys_interval():
     assert found.loc["calibration_slope"].isna().all()
 
 
+def test_the_intervals_allow_for_the_threshold_moving_from_fit_to_fit():
+    rng = np.random.default_rng(0)
+    p = rng.random(20_000)
+    repeat = scoring.Predictions.of(rng.random(20_000) < p, p, p > 0.6, informative=True)
+    repeats = [repeat._replace(thresholds=(0.5, 0.6, 0.7))]
+    found = scoring.with_intervals(repeats, np.ones(20_000), np.arange(20_000), rng)
+    exact = [1 - (1 - threshold) ** 2 for threshold in (0.6, 0.5, 0.7)]
+    assert found.loc["specificity"].tolist() == pytest.approx(exact, abs=0.015)
+
+
 def test_at_3000_rows_and_4_percent_the_figures_agree_with_a_large_fresh_sample():
     X, y = clinic(3000, seed=1)
     selector = tfs.TargetFocusedSelector(True, random_state=0).fit(X, y)
@@ -100,6 +110,12 @@ def test_repeated_rows_of_a_patient_count_once():
     )
     assert width(grouped, "auc") == pytest.approx(width(once, "auc"), rel=0.35)
     assert width(naive, "auc") < width(once, "auc") / 2
+
+
+def test_few_independent_units_are_pointed_out(data):
+    assert "only 3 groups" in evaluate(*data, groups=np.arange(500) % 3).summary()
+    with pytest.raises(ValueError, match="outside the focus class: 1"):
+        evaluate(data[0], np.arange(500) > 0, focus=True)
 
 
 def test_weights_reach_the_figures(data):

@@ -17,7 +17,6 @@ OPTIONS = {"quick": True, "n_jobs": 1, "progress": False}
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    """No test reaches the user's cache, or CDC."""
     monkeypatch.setenv("TFS_DATA", str(tmp_path / "cache"))
     monkeypatch.setenv("TFS_NHANES_SOURCE", str(tmp_path / "nowhere"))
     return tmp_path / "cache"

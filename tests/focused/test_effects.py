@@ -52,6 +52,14 @@ def test_units_change_the_step_and_not_the_effect(data):
     assert doubled == pytest.approx(one.loc[0, "odds_ratio"] ** 2, rel=1e-4)
 
 
+def test_a_short_duration_is_told_in_a_fitting_unit(data):
+    X, y = data
+    waits = select(X.assign(a=pd.to_timedelta(30 + 6 * X["a"], "min")), y).effects().iloc[0]
+    plain = select(X, y).effects(per={"a": 5 / 6}).iloc[0]
+    assert waits["contrast"] == "per 5 minutes more"
+    assert waits["odds_ratio"] == pytest.approx(plain["odds_ratio"], rel=1e-3)
+
+
 def test_with_several_classes_it_is_the_focus_against_the_rest():
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=6000)

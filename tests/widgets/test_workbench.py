@@ -42,7 +42,7 @@ def upload(panel, name, content):
     else:
         about = {"type": "", "size": len(content), "last_modified": datetime.now()}
         value = [{"name": name, "content": memoryview(content), **about}]
-    panel.upload.set_trait("value", value)
+    panel.file.upload.set_trait("value", value)
 
 
 def saved_state(panel):
@@ -175,13 +175,14 @@ def test_a_refused_file_is_read_again_when_its_option_is_set(frame, tmp_path, mo
     upload(panel, "mine.csv", content)
     assert "encoding" in panel.status.value
     assert panel.run_button.disabled
-    panel.file_options["encoding"].value = "cp1252"
+    panel.file.options["encoding"].value = "cp1252"
     choose(panel.target, "status")
     panel.validate.value = False
     panel.run()
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.csv").write_bytes(content)
     assert rerun(panel)["result"].selected_ == panel.result.selected_ == ["Größe", "b", "c"]
+    assert "encoding" in tfs.explore("mine.csv").status.value
 
 
 def test_in_jupyterlab_a_file_is_uploaded_and_the_picks_are_read_and_downloaded(lab, tmp_path):

@@ -1,5 +1,6 @@
 """From tidy frames to Altair charts."""
 
+from tfs_toolkit.charts.information import matrix_chart, partition_chart, redundancy_chart
 from tfs_toolkit.charts.methods import errors_chart, methods_chart, timing_chart
 from tfs_toolkit.charts.output import FORMATS, image, save, to_html
 from tfs_toolkit.charts.path import path_chart
@@ -16,9 +17,12 @@ __all__ = [
     "curves_chart",
     "errors_chart",
     "image",
+    "matrix_chart",
     "methods_chart",
     "odds_chart",
+    "partition_chart",
     "path_chart",
+    "redundancy_chart",
     "save",
     "score_chart",
     "stability_chart",

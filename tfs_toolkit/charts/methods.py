@@ -26,7 +26,7 @@ def _features(data: pd.DataFrame) -> alt.X:
     return alt.X("features:Q", title="Features", axis=axis).scale(nice=False, zero=False, padding=6)
 
 
-def _by_method(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], alt.Color]:
+def by_method(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], alt.Color]:
     """The frame with methods as numbers, an expression that names them again, and colours."""
     own = list(frame["method"].unique())
     names = [*(name for name in COLOURS if name in own), *(n for n in own if n not in COLOURS)]
@@ -45,7 +45,7 @@ def methods_chart(curves: pd.DataFrame, label: str, title: str, subtitle: str) -
     If there is a `panel` column, each of its values gets a chart of its own.
     """
     kept = [name for name in ("panel", "method", "features", "mean", "band") if name in curves]
-    data, named, colour = _by_method(curves[kept].fillna({"band": 0}))
+    data, named, colour = by_method(curves[kept].fillna({"band": 0}))
     base = alt.Chart(width=360 if "panel" in data else 520, height=300).transform_calculate(
         **named, low="datum.mean - datum.band", high="datum.mean + datum.band"
     )
@@ -54,7 +54,7 @@ def methods_chart(curves: pd.DataFrame, label: str, title: str, subtitle: str) -
     tooltip = ["method:N", "features:Q", alt.Tooltip("mean:Q", title=label, format=".3f")]
     ours = "datum.method == 'default' || datum.method == 'paper'"
     layers = alt.layer(
-        base.mark_area(opacity=0.1).encode(y=alt.Y("low:Q", title=label, stack=None), y2="high:Q"),
+        base.mark_area(opacity=0.07).encode(y=alt.Y("low:Q", title=label, stack=None), y2="high:Q"),
         base.mark_line().encode(y=y, size=alt.condition(ours, alt.value(3), alt.value(1.3))),
         base.mark_circle(size=16, opacity=1).encode(y=y, tooltip=tooltip),
         data=data,
@@ -93,7 +93,7 @@ def errors_chart(long: pd.DataFrame, title: str) -> Any:
 
 def timing_chart(timing: pd.DataFrame, title: str) -> Any:
     """`seconds` against `rows` and against `columns`, on logarithmic axes."""
-    data, named, colour = _by_method(timing)
+    data, named, colour = by_method(timing)
     panels = [
         alt.Chart(part, width=280, height=240)
         .transform_calculate(**named)

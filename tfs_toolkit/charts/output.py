@@ -24,13 +24,13 @@ def save(chart: alt.TopLevelMixin, path: str | Path) -> None:
     if ending == ".html":  # the menu's link to Vega's editor would send the chart there
         options = {"inline": True, "embed_options": {"actions": False}}
     with written_whole(path) as draft:
-        _styled(chart).save(draft, format=ending[1:], **options)
+        styled(chart).save(draft, format=ending[1:], **options)
 
 
 def image(chart: alt.TopLevelMixin) -> str:
     """A chart as an HTML image, which shows anywhere without scripts."""
     svg = io.StringIO()
-    _styled(chart).save(svg, format="svg")
+    styled(chart).save(svg, format="svg")
     source = f"data:image/svg+xml;base64,{b64encode(svg.getvalue().encode()).decode()}"
     return f'<img style="max-width: 100%" alt="{escape(chart.description)}" src="{source}">'
 
@@ -44,6 +44,6 @@ def to_html(sentences: list[str], table: pd.DataFrame, chart: alt.TopLevelMixin)
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _styled(chart: Any) -> Any:
+def styled(chart: Any) -> Any:
     """In our theme, unless the user has configured their own."""
     return themed(chart) if chart.config is alt.Undefined else chart

@@ -1,6 +1,7 @@
 """What the charts share."""
 
 import json
+import re
 from typing import Any
 
 import altair as alt
@@ -10,6 +11,7 @@ import pandas as pd
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PINK, SKY, GREY = "#CC79A7", "#56B4E9", "#555555"
 MOST_ROWS = 40  # of a chart with a row for each feature
+_BUILT_IN = r"constructor|to(?:Locale)?String|valueOf|hasOwnProperty|isPrototypeOf|__\w+__"
 RATES = {
     "f1": ("F1", GREEN),
     "fn_rate": ("False-negative rate", RED),
@@ -35,7 +37,9 @@ def themed(chart: Any) -> Any:
 
 def literal(text: str | list[str]) -> str:
     """Users' text as a Vega expression with no "<", which could end the script of a saved page."""
-    return json.dumps(text).replace("<", r"\u003c")
+    # Vega looks labels up in JavaScript objects, whose built-in keys must gain a space.
+    spaced = re.sub(f'(?<!\\\\)"({_BUILT_IN})"', r'"\1 "', json.dumps(text))
+    return spaced.replace("<", r"\u003c")
 
 
 def named_rows(frame: pd.DataFrame, labels: list[str]) -> tuple[alt.Chart, alt.Y]:

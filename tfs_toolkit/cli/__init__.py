@@ -47,6 +47,10 @@ def _select(options: argparse.Namespace) -> None:
             fitting.report(options, selector, rows)
     finally:  # a file that cannot be written must not cost the result
         _print(selector, options.format)
+        if options.format == "table" and "labels" in options:  # a dataset's codes need a key
+            key = [(name, options.labels.get(name, str(name))) for name in selector.selected_]
+            lines = [f"{name}: {label}" for name, label in key if str(name) not in label]
+            print("", *lines, sep="\n", end="\n" * bool(lines))
         sys.stdout.flush()
     for what, out in {"Chart": options.chart, "Report": options.report}.items():
         if out:

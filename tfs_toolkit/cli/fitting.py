@@ -32,6 +32,7 @@ def _read(options: argparse.Namespace) -> tuple[pd.DataFrame, Any, Any]:
         data = tfs.datasets.load(path if saved else options.file)
         for note in data.notes:
             print(f"Note: {note}", file=sys.stderr)
+        options.labels = data.labels
         return pd.concat([data.X, data.y], axis=1), data.y.name, data.focus
     if not path.exists():
         known = ", ".join(tfs.datasets.NAMES)

@@ -108,5 +108,12 @@ def compare(
     )
     run = delayed(experiment.run)
     jobs = [run(split, named, judges, max_features) for split in range(len(experiment.splits))]
-    runs = pd.concat(run_jobs(jobs, n_jobs, progress, "Comparing"), ignore_index=True)
-    return Comparison(runs, experiment.focus, experiment.test_share, experiment.notes_on(runs))
+    finished = [runs for runs in run_jobs(jobs, n_jobs, progress, "Comparing") if len(runs)]
+    if not finished:
+        raise ValueError("No method picked anything, so there is nothing to judge.")
+    runs = pd.concat(finished, ignore_index=True)
+    notes, judged = experiment.notes_on(runs), runs.groupby("method")["split"].nunique()
+    for name in named:
+        if idle := len(jobs) - judged.get(name, 0):
+            notes.append(f"{name} picked nothing in {idle} splits, which its figures leave out.")
+    return Comparison(runs, experiment.focus, experiment.test_share, notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class Comparison:
         Its columns are the `mean` over `splits`, its standard error `se`, and a 95% interval.
         """
         keys = ["judge", "method", "features"]
-        long = self.runs.melt(keys, list(METRICS), "metric").dropna()
+        long = self._even.melt(keys, list(METRICS), "metric").dropna()
         return self._spread(long.groupby([*keys, "metric"], sort=False)["value"]).reset_index()
 
     def table(self, metric: str = "average_precision", judge: str | None = None) -> pd.DataFrame:
@@ -154,12 +155,29 @@ class Comparison:
     def _leads(self) -> Iterable[Any]:
         return self.differences().dropna(subset="mean").itertuples()
 
+    @cached_property
+    def _even(self) -> pd.DataFrame:
+        """The runs, with every split at every size that is shown.
+
+        A method may stop early in some splits, as under a budget. A mean of only those that went
+        on would flatter it, so the others keep their last figures.
+        """
+        keys = ["judge", "method"]
+        last = self.runs.groupby([*keys, "split"], sort=False).tail(1)
+        later = last.merge(
+            self.runs[[*keys, "features"]].drop_duplicates(), on=keys, suffixes=("_last", "")
+        )
+        later = later.query("features > features_last").drop(columns="features_last")
+        runs = pd.concat([self.runs, later], ignore_index=True)
+        splits = runs.groupby([*keys, "features"])["split"].transform("size")
+        return runs[splits == runs.groupby(keys)["split"].transform("nunique")]
+
     def _values(self, metric: str, judge: str | None) -> pd.Series:
         metric, judge = (
             _one_of(metric, list(METRICS), "metric"),
             _one_of(judge, self.judges, "judge"),
         )
-        runs = self.runs[self.runs["judge"] == judge]
+        runs = self._even[self._even["judge"] == judge]
         if runs[metric].isna().all():
             raise ValueError(f"{metric} needs a posterior, which {JUDGE_NAMES[judge]} lack.")
         return runs.set_index(["split", "features", "method"])[metric]

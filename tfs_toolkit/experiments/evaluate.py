@@ -13,7 +13,7 @@ from tfs_toolkit.experiments import scoring
 from tfs_toolkit.experiments.evaluation import Evaluation
 from tfs_toolkit.experiments.jobs import run_jobs
 from tfs_toolkit.experiments.methods import seeded
-from tfs_toolkit.focused.sampling import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits
+from tfs_toolkit.focused.sampling import PLENTY_OF_FOCUS_ROWS, Outcome, Split, held_out_splits
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS, TargetFocusedSelector
 from tfs_toolkit.information.core import guess_task
 from tfs_toolkit.information.selector import MRMRSelector
@@ -27,6 +27,7 @@ class Fold(NamedTuple):
     p: np.ndarray  # P(focus) of each held-out row
     called: np.ndarray
     picks: list[int]
+    threshold: float | None
 
 
 @validate_params(
@@ -101,6 +102,8 @@ def evaluate(
     code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
     focus, outcome = target.classes.tolist()[code], Outcome.of(target, code)
     is_focus, labels = outcome.codes == 0, target.classes[target.codes]
+    if (~is_focus).sum() < 2 * FEWEST_FOCUS_ROWS:
+        raise ValueError(f"Too few rows are outside the focus class: {(~is_focus).sum()}.")
     weights = None if sample_weight is None else np.asarray(sample_weight).ravel()[target.kept]
     table = learn_table(frame, selector.categorical, selector.missing_values)  # to fail early
 
@@ -114,13 +117,11 @@ def evaluate(
     ]
     folds = run_jobs(jobs, n_jobs, progress, "Evaluating")
 
-    predictions, remaining = [], iter(folds)
-    for splits in rounds:
-        p, called, informative = np.empty(len(labels)), np.empty(len(labels), bool), False
-        for (_, test), fold in zip(splits, remaining, strict=False):
-            p[test], called[test] = fold.p, fold.called
-            informative |= bool(fold.picks)
-        predictions.append(scoring.Predictions.of(is_focus, p, called, informative))
+    size = len(rounds[0])
+    predictions = [
+        _pooled(folds[r * size : (r + 1) * size], splits, is_focus)
+        for r, splits in enumerate(rounds)
+    ]
 
     units = np.arange(len(labels)) if target.groups is None else target.groups
     picked = Counter(j for fold in folds for j in fold.picks).most_common()
@@ -129,6 +130,10 @@ def evaluate(
     )
     cells = np.mean([repeat.confusion(np.ones(len(labels))) for repeat in predictions], axis=0)
     unusable = unusable_columns(table, target.groups)
+    notes = [*target.notes, *likely_leaks(table, is_focus, [j for j, _ in picked], unusable)]
+    if (fewest := min(len(np.unique(units[side])) for side in (is_focus, ~is_focus))) < 20:
+        what = "rows" if groups is None else "groups"
+        notes.append(f"One side has only {fewest} {what}, so the intervals may be too narrow.")
     return Evaluation(
         focus=focus,
         rows=len(labels),
@@ -138,8 +143,8 @@ def evaluate(
         calibration=scoring.calibration(predictions, target.weights),
         picks=pd.Series([count / len(folds) for _, count in picked], names, float, "share"),
         sizes=np.array([len(fold.picks) for fold in folds]),
-        folds=len(rounds[0]),
-        notes=[*target.notes, *likely_leaks(table, is_focus, [j for j, _ in picked], unusable)],
+        folds=size,
+        notes=notes,
     )
 
 
@@ -171,7 +176,16 @@ def _fold(
     selector.set_params(focus=focus, progress=False).fit(**seen)
     new = data["X"].take(test)
     p = selector.predict_proba(new)[:, selector.classes_.tolist().index(focus)]
-    return Fold(p, selector.predict(new) == focus, selector._picked)
+    return Fold(p, selector.predict(new) == focus, selector._picked, selector.threshold_)
+
+
+def _pooled(folds: list[Fold], splits: list[Split], is_focus: np.ndarray) -> scoring.Predictions:
+    """One round's predictions, back in the order of the rows."""
+    p, called = np.empty(len(is_focus)), np.empty(len(is_focus), bool)
+    for fold, (_, test) in zip(folds, splits, strict=True):
+        p[test], called[test] = fold.p, fold.called
+    pooled = scoring.Predictions.of(is_focus, p, called, any(fold.picks for fold in folds))
+    return pooled._replace(thresholds=tuple(f.threshold for f in folds if f.threshold is not None))
 
 
 def _picks_heed_cv(selector: TargetFocusedSelector, events: int) -> bool:

@@ -59,6 +59,11 @@ def report_page(selector: Any, evaluation: Evaluation | None) -> str:
         raise ValueError("A report needs a fitted TargetFocusedSelector or MRMRSelector.")
     check_is_fitted(selector)
     focused = hasattr(selector, "focus_")
+    if focused and evaluation is not None and evaluation.focus != selector.focus_:
+        raise ValueError(
+            f"The selector's focus is {show(selector.focus_)}, but the evaluation's is "
+            f"{show(evaluation.focus)}. Evaluate this selector."
+        )
     notes = dict.fromkeys([*selector.notes_, *(evaluation.notes if evaluation else [])])
     leaks = [note for note in notes if note.startswith("Likely leak")]
     sections = {

@@ -27,6 +27,7 @@ class Predictions(NamedTuple):
     called: np.ndarray
     tier: np.ndarray  # 0 for the highest p, and so on down; equal p share one
     informative: bool  # whether any fit told one row from another
+    thresholds: tuple[float, ...] = ()  # of the fits, if they have them
 
     @staticmethod
     def of(
@@ -34,6 +35,12 @@ class Predictions(NamedTuple):
     ) -> "Predictions":
         tier = np.unique(-p * informative, return_inverse=True)[1]
         return Predictions(is_focus, p, called, tier, informative)
+
+    def as_one_fit(self, rng: np.random.Generator) -> "Predictions":
+        """With one fit's threshold for all rows. The user will have one, and not their average."""
+        if not self.thresholds:
+            return self
+        return self._replace(called=self.p >= rng.choice(self.thresholds))
 
     def confusion(self, weights: np.ndarray) -> np.ndarray:
         """True negatives, false positives, false negatives and true positives."""
@@ -84,12 +91,14 @@ def with_intervals(
 ) -> pd.DataFrame:
     """Each figure's mean over the repeats, and a 95% interval from the Bayesian bootstrap.
 
-    Each draw reweights the `units` (rows, or groups) at random, and takes one repeat's predictions,
-    so the luck of the sample and that of the fits both count. Jeffreys' prior of half a row in each
-    cell keeps 20 events out of 20 from claiming a sensitivity of exactly 1.
+    Each draw reweights the `units` (rows, or groups) at random, and takes one repeat's predictions
+    and one fit's threshold, so the luck of the sample and of the fits both count. Jeffreys' prior,
+    half a row in each cell, keeps 20 events found out of 20 from claiming a sensitivity of 1.
     """
     draws = [
-        repeats[i % len(repeats)].figures(
+        repeats[i % len(repeats)]
+        .as_one_fit(rng)
+        .figures(
             weights * rng.standard_exponential(units.max() + 1)[units], rng.standard_gamma(0.5, 4)
         )
         for i in range(_DRAWS)

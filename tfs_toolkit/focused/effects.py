@@ -18,6 +18,7 @@ from tfs_toolkit.tables.messages import FEWEST_TO_SHOW, listing
 from tfs_toolkit.tables.table import Table, positions
 
 _SHARES = (0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
+_TIME_UNITS = ((" days", 1), (" hours", 24), (" minutes", 24 * 60), (" seconds", 24 * 3600))
 COLUMNS = ["feature", "contrast", "odds_ratio", "low", "high"]
 
 
@@ -27,10 +28,19 @@ class Landmarks(NamedTuple):
     values: np.ndarray  # its common levels, its two values, or its rounded quantiles at `_SHARES`
     step: float  # a round number near its standard deviation, or 0 if it takes no steps
     often_missing: bool
+    unit: tuple[str, int] = ("", 1)  # for times: its name, and how many make a day
 
     @property
     def baseline(self) -> float:
         return self.values[len(self.values) // 2 if self.step else 0]
+
+    def name(self, column: Column, x: float) -> str:
+        if column.levels:
+            return column.levels[int(x)]
+        if column.kind == "date":
+            return str(np.datetime64(round(x * 1440), "m")).removesuffix("T00:00")
+        unit = self.unit[0] or " days" * (column.kind == "duration")
+        return f"{x * self.unit[1]:.8g}{unit}"
 
 
 def landmarks(column: Column, x: np.ndarray) -> Landmarks:
@@ -45,10 +55,15 @@ def landmarks(column: Column, x: np.ndarray) -> Landmarks:
         return Landmarks(ends, 0, missing)
     quantiles = np.quantile(seen[:: len(seen) // 5000 + 1], _SHARES, method="nearest")
     spread = (quantiles[-2] - quantiles[1]) / 2.56 or np.abs(seen - quantiles[3]).mean()
+    unit = ("", 1)
+    if column.kind in ("date", "duration"):
+        unit = next((unit for unit in _TIME_UNITS if spread * unit[1] >= 2), _TIME_UNITS[-1])
+    spread, quantiles = spread * unit[1], quantiles * unit[1]
     power = int(np.floor(np.log10(spread)))
     step = max(size for size in (1, 2, 5) if size <= spread / 10.0**power + 1e-9) * 10.0**power
     step = max(step, 1) if not (seen % 1).any() else step
-    return Landmarks(np.array([round(q, 1 - power) for q in quantiles.tolist()]), step, missing)
+    rounded = np.array([round(q, 1 - power) for q in quantiles.tolist()])
+    return Landmarks(rounded / unit[1], step, missing, unit)
 
 
 class Effects(NamedTuple):
@@ -76,16 +91,18 @@ class Effects(NamedTuple):
         for j, (column, marks) in enumerate(zip(columns, self.marks, strict=True)):
             if not len(marks.values):
                 continue
-            base, unit = marks.baseline, " days" * (column.kind in ("date", "duration"))
+            base, (unit, in_a_day) = marks.baseline, marks.unit
             if self._steps(j):
                 step = per.get(column.label, marks.step)
-                contrasts = {f"per {step:g}{unit} more": base + step}
+                contrasts = {f"per {step:g}{unit} more": base + step / in_a_day}
             else:
                 others = marks.values[1:-1] if marks.step else marks.values
-                name = _name(column, base)
-                contrasts = {f"{_name(column, x)} against {name}": x for x in others if x != base}
+                name = marks.name(column, base)
+                contrasts = {
+                    f"{marks.name(column, x)} against {name}": x for x in others if x != base
+                }
             if marks.often_missing:
-                contrasts[f"missing, against a value of {_name(column, base)}"] = np.nan
+                contrasts[f"missing, against a value of {marks.name(column, base)}"] = np.nan
             ratios = self._ratios(j, np.array(list(contrasts.values())), level)
             rows += [(column.label, *row) for row in zip(contrasts, *ratios, strict=True)]
         return pd.DataFrame(rows, columns=COLUMNS)
@@ -128,11 +145,3 @@ class Effects(NamedTuple):
         log_odds = self.model.log_odds(columns, self.focus)  # (1 + x, draws)
         shares = [0.5, (1 - level) / 2, (1 + level) / 2]
         return np.exp(np.quantile(log_odds[1:] - log_odds[0], shares, axis=1).clip(-700, 700))
-
-
-def _name(column: Column, x: float) -> str:
-    if column.levels:
-        return column.levels[int(x)]
-    if column.kind == "date":
-        return str(np.datetime64(round(x), "D"))
-    return f"{x:.8g}" + " days" * (column.kind == "duration")

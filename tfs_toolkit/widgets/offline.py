@@ -4,7 +4,7 @@ from typing import Any
 
 import altair as alt
 
-from tfs_toolkit.charts.output import _styled
+from tfs_toolkit.charts.output import styled
 
 MENU = {"export": True, "source": False, "compiled": False, "editor": False}  # nothing online
 # As SVG, widgets on one page would mix up their clip paths and gradients.
@@ -34,6 +34,6 @@ def show(chart: Any) -> alt.JupyterChart:
             f"show takes an Altair chart, such as result.chart(), not a {type(chart).__name__}."
         )
     OfflineChart.enable_offline()
-    styled: Any = None if chart is None else _styled(chart)
+    shown: Any = None if chart is None else styled(chart)
     with alt.data_transformers.disable_max_rows():
-        return OfflineChart(styled, embed_options=_OPTIONS)
+        return OfflineChart(shown, embed_options=_OPTIONS)

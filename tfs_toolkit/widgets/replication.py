@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 import tfs_toolkit as tfs
-from tfs_toolkit.charts.methods import _by_method
+from tfs_toolkit.charts.methods import by_method
 from tfs_toolkit.experiments.comparison import JUDGE_NAMES, METRICS
 from tfs_toolkit.experiments.replication import Replication
 from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
@@ -76,7 +76,7 @@ def replication(result: Replication | None = None) -> Explorer:
     long = pd.concat(result[name].to_frame().assign(dataset=name) for name in result.names)
     long = long[long["metric"].isin(SHOWN)].sort_values("features", kind="stable")
     long = long.assign(metric=long["metric"].map(METRICS), judge=long["judge"].map(JUDGE_NAMES))
-    numbered, named, colour = _by_method(long)
+    numbered, named, colour = by_method(long)
     methods = long["method"].groupby(numbered["number"].to_numpy()).first().tolist()
     groups = numbered.groupby(["dataset", "metric", "judge"])
     curves = {key: part[["number", "features", "mean", "se"]] for key, part in groups}

@@ -1,9 +1,8 @@
 """From a table to a short list of measurements, by pointing and clicking."""
 
-import io
-from base64 import b64encode
 from collections.abc import Callable
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
@@ -13,9 +12,11 @@ import tfs_toolkit as tfs
 from tfs_toolkit.lazy import import_late
 from tfs_toolkit.tables.messages import FEWEST_TO_SHOW
 from tfs_toolkit.tables.spreadsheet import to_csv
-from tfs_toolkit.tables.table import as_frame
+from tfs_toolkit.tables.table import as_frame, is_frame
 from tfs_toolkit.tables.target import MAX_CLASSES
 from tfs_toolkit.widgets import workbench_plan as plans
+from tfs_toolkit.widgets.workbench_file import FileChooser
+from tfs_toolkit.widgets.workbench_parts import display, field, link, plain, wrapped
 from tfs_toolkit.widgets.workbench_views import views_of
 
 
@@ -24,7 +25,7 @@ def explore(frame: Any = None) -> "Workbench":
 
     Parameters
     ----------
-    frame : pandas or polars frame, optional
+    frame : pandas or polars frame, or the path of a file, optional
         It holds the target too. Without it, the panel asks for a file.
 
     Returns
@@ -43,32 +44,26 @@ class Workbench(w.VBox):
         self.frame: pd.DataFrame | None = None
         self.result = self.evaluation = None
         self.code, self._reading = "", "# frame is the table that was passed to tfs.explore"
-        self._file: tuple[str, bytes] | None = None
         self._views: dict[str, Callable[[], str]] = {}
 
-        self.file_options = {
-            "sheet": _field(w.Text, "Sheet", placeholder="name or number"),
-            "header_row": _field(w.Text, "Header row", placeholder="found automatically"),
-            "decimal": _field(w.Dropdown, "Decimal mark", options=["", ".", ","]),
-            "encoding": _field(w.Text, "Encoding", placeholder="such as cp1252"),
-        }
-        self.target = _field(w.Dropdown, "Target")
-        self.focus = _field(w.Dropdown, "Focus class")
-        self.method = _field(w.Dropdown, "Method", options=list(plans.METHODS.items()))
-        self.max_features = _field(w.Text, "Most features", placeholder="the method's default")
-        self.groups = _field(w.Dropdown, "Patient column")
-        self.missing_values = _field(w.Text, "Missing codes", placeholder="such as 999, pending")
-        self.exclude = _field(w.SelectMultiple, "Exclude", rows=6)
-        self.categorical = _field(w.SelectMultiple, "Categories", rows=6)
-        self.costs = _field(
+        self.file = FileChooser(lambda: self._guarded(self._read))
+        self.target = field(w.Dropdown, "Target")
+        self.focus = field(w.Dropdown, "Focus class")
+        self.method = field(w.Dropdown, "Method", options=list(plans.METHODS.items()))
+        self.max_features = field(w.Text, "Most features", placeholder="the method's default")
+        self.groups = field(w.Dropdown, "Patient column")
+        self.missing_values = field(w.Text, "Missing codes", placeholder="such as 999, pending")
+        self.exclude = field(w.SelectMultiple, "Exclude", rows=6)
+        self.categorical = field(w.SelectMultiple, "Categories", rows=6)
+        self.costs = field(
             w.Textarea, "Costs", rows=3, placeholder="column = price, one a line. Others cost 1."
         )
-        self.budget = _field(w.Text, "Budget", placeholder="none")
+        self.budget = field(w.Text, "Budget", placeholder="none")
         self.validate = w.Checkbox(
             True, description="Cross-validate the whole procedure", indent=False
         )
         self.run_button = w.Button(description="Run", button_style="primary", icon="play")
-        self.view = _field(w.Dropdown, "Show")
+        self.view = field(w.Dropdown, "Show")
         self.status, self.shown, self.downloads, self.source = (w.HTML() for _ in range(4))
         self.progress = w.Output()
 
@@ -76,46 +71,25 @@ class Workbench(w.VBox):
         self.method.observe(self._enable, "value")
         self.view.observe(lambda _: self._guarded(self._draw), "value")
         self.run_button.on_click(lambda _: self.run())
-        for option in self.file_options.values():
-            option.continuous_update = False
-            option.observe(lambda _: self._guarded(self._read), "value")
 
-        self._upload = w.HBox()
-        self._files = w.Accordion([_wrapped(*self.file_options.values())], selected_index=None)
-        self._files.set_title(0, "How to read the file")
-        self._settings = w.VBox(
-            [
-                _wrapped(
-                    self.target,
-                    self.focus,
-                    self.method,
-                    self.max_features,
-                    self.groups,
-                    self.missing_values,
-                ),
-                _wrapped(self.exclude, self.categorical, self.costs, self.budget),
-                _wrapped(self.run_button, self.validate),
-            ]
-        )
-        self._results = w.VBox([_wrapped(self.view, self.downloads), self.shown])
-        _display(self._settings, False)
-        _display(self._results, False)
-        asking = [self._upload, self._files] if frame is None else []
-        self.children = [
-            *asking,
-            self._settings,
-            self.status,
-            self.progress,
-            self._results,
-            self.source,
-        ]
+        task = (self.target, self.focus, self.method, self.max_features)
+        columns = (self.groups, self.missing_values, self.exclude, self.categorical)
+        settings = wrapped(*task, *columns, self.costs, self.budget)
+        self._settings = w.VBox([settings, wrapped(self.run_button, self.validate)])
+        self._results = w.VBox([wrapped(self.view, self.downloads), self.shown])
+        display(self._settings, False)
+        display(self._results, False)
+        parts = [self._settings, self.status, self.progress, self._results, self.source]
+        self.children = [self.file, *parts]
         if frame is None:
-            self._new_upload()
-            self._say(
-                "Choose a CSV, TSV, Excel or Parquet file. It goes only to this notebook's kernel."
-            )
-        else:
+            self._say("Choose a CSV, TSV, Excel or Parquet file. It goes only to the kernel.")
+        elif isinstance(frame, str | Path):
+            self.file.use(str(frame), Path(frame).expanduser().read_bytes())
+        elif is_frame(frame):
+            self.children = parts
             self._set_frame(as_frame(frame))
+        else:
+            raise ValueError("explore takes a frame that holds the target too, or a file's path.")
 
     def run(self) -> None:
         """What the Run button does."""
@@ -145,7 +119,7 @@ class Workbench(w.VBox):
         )
         steps, names = plan.code(), {"tfs": tfs, "frame": self.frame}
         self.code = f"import tfs_toolkit as tfs\n\n{self._reading}\n{steps}"
-        self.source.value = _plain(
+        self.source.value = plain(
             f"<b>The same in Python</b><pre style='line-height: 1.4'>{escape(self.code)}</pre>"
         )
         self._say("Working. The first run also loads the libraries, which takes a few seconds.")
@@ -163,23 +137,21 @@ class Workbench(w.VBox):
         self.view.options = list(self._views)
         self.view.index = 0
         self._draw()
-        links = [_link("result.csv", "text/csv", "\ufeff" + to_csv(table), "Download the table")]
-        links += (
-            [_link("report.html", "text/html", report, "Download the report")] if report else []
-        )
+        links = [link("result.csv", "text/csv", "\ufeff" + to_csv(table), "Download the table")]
+        links += [link("report.html", "text/html", report, "Download the report")] if report else []
         self.downloads.value = " ".join(links)
-        _display(self._results, True)
+        display(self._results, True)
         self._say("Done.")
 
     def _draw(self) -> None:
         if self.view.value in self._views:
-            self.shown.value = _plain(self._views[self.view.value]())
+            self.shown.value = plain(self._views[self.view.value]())
 
     def _clear(self) -> None:
         self.result = self.evaluation = None
         self._views, self.code = {}, ""
         self.shown.value = self.downloads.value = self.source.value = ""
-        _display(self._results, False)
+        display(self._results, False)
 
     def _guarded(self, action: Callable[[], None]) -> None:
         """Whatever goes wrong becomes a sentence, and the settings stay as they are."""
@@ -195,39 +167,13 @@ class Workbench(w.VBox):
     def _say(self, sentence: str, error: bool = False) -> None:
         style = "border-left: 4px solid #D55E00; padding-left: 8px" if error else ""
         role = "alert" if error else "status"
-        self.status.value = _plain(f'<p role="{role}" style="{style}">{escape(sentence)}</p>')
-
-    def _new_upload(self) -> None:
-        """An upload button keeps the file in its state, so each is closed once it has been used."""
-        for used in self._upload.children:
-            used.close()
-        self.upload = w.FileUpload(description="Choose a file", layout={"width": "12em"})
-        self.upload.observe(self._uploaded, "value")
-        self._upload.children = [self.upload]
-
-    def _uploaded(self, change: Any) -> None:
-        for file in _files(change["new"]):
-            self._file = None  # the last file's options need not suit this one
-            for option in self.file_options.values():
-                option.value = ""
-            self._file = file
-            self._new_upload()
-            self._guarded(self._read)
+        self.status.value = plain(f'<p role="{role}" style="{style}">{escape(sentence)}</p>')
 
     def _read(self) -> None:
-        if self._file is None:
-            return
-        name, content = self._file
         self.frame, self.run_button.disabled = None, True  # never run on the last file by mistake
         self._clear()
-        self._files.selected_index = 0  # so that it stays open if the file is refused
-        options: dict[str, Any] = {key: box.value.strip() for key, box in self.file_options.items()}
-        options["header_row"] = plans.read_number(options["header_row"], "The header row", True)
-        options = {key: value for key, value in options.items() if value not in ("", None)}
-        file = io.BytesIO(content)
-        file.name = name
-        self._set_frame(tfs.read_table(file, **options), name)
-        self._reading, self._files.selected_index = plans.reading_code(name, options), None
+        frame, self._reading = self.file.read()
+        self._set_frame(frame, self.file.name)
 
     def _set_frame(self, frame: pd.DataFrame, name: str = "The table") -> None:
         self.frame, self.run_button.disabled = frame, False
@@ -238,7 +184,7 @@ class Workbench(w.VBox):
                 box.options = [(nothing, None), *columns]
                 box.index = 0
         self._list_classes()
-        _display(self._settings, True)
+        display(self._settings, True)
         self._say(
             f"{name} has {len(frame):,} rows and {len(columns):,} columns. "
             "Choose the target, then Run."
@@ -271,38 +217,3 @@ class Workbench(w.VBox):
             y = self.frame.iloc[:, self.target.value].dropna()
             measured = import_late("tfs_toolkit.information.core").guess_task(y) == "regression"
         self.validate.disabled = measured or self.method.value == "compare"
-
-
-def _files(value: Any) -> list[tuple[str, bytes]]:
-    if isinstance(value, dict):  # ipywidgets 7, as on Colab
-        return [(name, bytes(file["content"])) for name, file in value.items()]
-    return [(file["name"], bytes(file["content"])) for file in value]
-
-
-def _field(kind: Any, label: str, **options: Any) -> Any:
-    layout = {"width": "25em", "max_width": "98%"}
-    return kind(description=label, style={"description_width": "8em"}, layout=layout, **options)
-
-
-def _wrapped(*widgets: Any) -> Any:
-    return w.HBox(
-        widgets, layout={"flex_flow": "row wrap", "max_width": "53em", "margin": "0 0 6px"}
-    )
-
-
-def _display(box: Any, visible: bool) -> None:
-    box.layout.display = None if visible else "none"
-
-
-def _plain(html: str) -> str:
-    """In the notebook's own style, with no label taken for maths."""
-    classes = "jp-RenderedHTMLCommon tex2jax_ignore mathjax_ignore"
-    return f'<div class="{classes}" style="line-height: 1.4">{html}</div>'
-
-
-def _link(name: str, kind: str, content: str, words: str) -> str:
-    address = f"data:{kind};charset=utf-8;base64,{b64encode(content.encode()).decode()}"
-    style = (
-        "margin-left: 1em; text-decoration: underline; color: var(--jp-content-link-color, #0072B2)"
-    )
-    return f'<a download="{name}" href="{address}" style="{style}">{words}</a>'

@@ -1,0 +1,88 @@
+"""The stored replication is what today's code gives, and the docs quote it."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tfs_toolkit as tfs
+from benchmarks import targets
+from tests.charts.test_path import drawn
+from tfs_toolkit.experiments.comparison import METRICS
+from tfs_toolkit.experiments.judges import JUDGES
+from tfs_toolkit.experiments.replicate import Settings, data_hash, experiment_on, methods_for
+from tfs_toolkit.experiments.replication import PAPER
+
+PAGE = Path(__file__).parents[2] / "book/reference/replication.md"
+with_nhanes = pytest.mark.skipif(
+    not os.environ.get("TFS_NHANES_SOURCE"), reason="TFS_NHANES_SOURCE names no copy of NHANES."
+)
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return tfs.course.replication()
+
+
+def test_it_is_the_whole_replication_and_says_what_made_it(stored):
+    assert stored.names == list(PAPER)
+    assert stored.record["command"] == "tfs replicate"
+    assert Settings(**stored.record["settings"]) == Settings()
+    assert {"tensorflow", "scikit-learn", "fastcan"} <= set(stored.record["versions"])
+    longest = stored.runs.groupby(["dataset", "judge", "method", "split"])["features"].max()
+    assert (longest.drop("half_cost", level="method") == 30).all()
+    assert (longest.groupby(["dataset", "judge", "method"]).size() == 10).all()
+    sizes = stored.table(1).dropna()
+    assert sizes["rows"].tolist() == sizes["paper_rows"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "methods"),
+    [
+        (
+            "breast_cancer",
+            ["default", "paper", "mi", "mrmr_miq", "lasso", "extra_trees", "fastcan"],
+        ),
+        ("satlog", ["default", "mrmr_mid"]),
+        pytest.param("nhanes_diabetes_screening", ["default", "half_cost"], marks=with_nhanes),
+        pytest.param("nhanes_heart", ["default"], marks=with_nhanes),
+    ],
+)
+def test_a_slice_is_recomputed(stored, name, methods, tmp_path, monkeypatch):
+    monkeypatch.setenv("TFS_DATA", str(tmp_path))
+    data = tfs.datasets.load(name)
+    assert data_hash(data) == stored.record["datasets"][name]["hash"]
+    chosen = {method: methods_for(data, Settings())[method] for method in methods}
+    size = 30 if "half_cost" in methods else 5  # what a panel is worth depends on the room left
+    fresh = (
+        experiment_on(data, Settings()).run(7, chosen, list(JUDGES), size).query("features <= 5")
+    )
+    keys = ["split", "judge", "method", "features"]
+    old = fresh[keys].merge(stored[name].runs)
+    assert len(old) == 14 * len(methods)
+    assert list(map(list, old["added"])) == fresh["added"].tolist()
+    np.testing.assert_allclose(old[list(METRICS)], fresh[list(METRICS)], atol=0.005)
+
+
+@pytest.mark.parametrize("number", range(1, 7))
+def test_each_figure_is_drawn_for_both_models(stored, number, tmp_path):
+    words = set(drawn(stored.figure(number), tmp_path).itertext())
+    assert {"Judged by the paper's model", "Judged by the default model", "lasso"} <= words
+
+
+def test_the_page_quotes_the_stored_results(stored):
+    rows = [line for line in PAGE.read_text("utf-8").splitlines() if line.startswith("|")]
+
+    def quoted(*cells):
+        return any(all(cell in row for cell in cells) for row in rows)
+
+    for claim in stored.claims().itertuples():
+        verdicts = f"**{claim.preset}**: {claim.preset_evidence} | **{claim.default}**: "
+        assert quoted(claim.claim, verdicts + claim.default_evidence), claim.claim
+    for title, table in targets.tables(stored).items():
+        for name, cells in table.iterrows():
+            assert quoted(name, *cells), (title, name)
+    for name, f1 in pd.concat(map(stored.table, (2, 3))).xs(10, level="features").iterrows():
+        assert name[1] == "trees" or quoted(" | ".join(map("{:.3f}".format, f1))), name
