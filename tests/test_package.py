@@ -71,7 +71,7 @@ def test_a_built_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         archive.extractall(tmp_path)
     script = """
 import os, tfs_toolkit.cli as cli
-assert os.path.samefile(os.path.dirname(cli.__file__), "tfs_toolkit")
+assert os.path.samefile(os.path.dirname(cli.tfs.__file__), "tfs_toolkit")
 for name in ("breast_cancer", "satlog"):
     assert cli.main(["select", name, "--chart", name + ".png"]) == 0
 assert cli.tfs.datasets.load("cars") and cli.tfs.datasets.load("ionosphere")

@@ -118,6 +118,14 @@ def test_what_cannot_be_done_is_refused_before_any_work(ran, capsys, arguments, 
     assert not ran
 
 
+def test_a_file_of_format_1_still_opens():
+    saved = tfs.Replication.load(Path(__file__).with_name("format1.parquet"))
+    assert (saved.names, saved.runs.shape, len(saved.timing)) == (["breast_cancer"], (24, 14), 2)
+    assert saved["breast_cancer"].table("f1").loc[2, "default"] == pytest.approx(0.9319, abs=1e-4)
+    assert saved["breast_cancer"].picks(1).sum().tolist() == [1, 1]
+    assert saved.record["settings"]["splits"] == 2
+
+
 def test_files_that_are_not_ours_or_are_newer_are_refused(tmp_path):
     frame = pd.DataFrame({"a": [1]})
     for attrs, message in [({}, "not written by Replication.save"), ({"format": 2}, "Upgrade")]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 
 import tfs_toolkit as tfs
 from benchmarks import targets
@@ -63,6 +64,8 @@ def test_a_slice_is_recomputed(stored, name, methods, tmp_path, monkeypatch):
     old = fresh[keys].merge(stored[name].runs)
     assert len(old) == 14 * len(methods)
     assert list(map(list, old["added"])) == fresh["added"].tolist()
+    same_trees = sklearn.__version__ == stored.record["versions"]["scikit-learn"]  # their bins vary
+    old, fresh = (runs[(runs["judge"] != "trees") | same_trees] for runs in (old, fresh))
     np.testing.assert_allclose(old[list(METRICS)], fresh[list(METRICS)], atol=0.005)
 
 

@@ -89,7 +89,7 @@ def test_the_other_methods_run_and_show_every_view(frame, method, monkeypatch):
     assert rerun(panel, frame=frame)["result"].summary() == panel.result.summary()
     for view in panel.view.options:
         panel.view.value = view
-        assert "<img" in panel.shown.value
+        assert ("<td>a</td>" if view == "What each picked" else "<img") in panel.shown.value
 
 
 def test_a_measurement_can_be_ranked_for(frame):
@@ -208,3 +208,15 @@ def test_in_jupyterlab_a_file_is_uploaded_and_the_picks_are_read_and_downloaded(
         panel.get_by_text("Download the table").click()
     table = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert table["feature"].tolist() == on_screen
+
+    page.evaluate("""async () => {
+        await jupyterapp.commands.execute("@jupyter-widgets/jupyterlab-manager:saveWidgetState");
+        await new Promise(resolve => setTimeout(resolve, 500));
+        await jupyterapp.shell.currentWidget.context.save();
+        await jupyterapp.commands.execute("@jupyter-widgets/jupyterlab-manager:saveWidgetState");
+    }""")
+    saved = (lab.folder / page.evaluate("jupyterapp.shell.currentWidget.context.path")).read_text()
+    [state] = json.loads(saved)["metadata"]["widgets"].values()
+    assert "troponin" in saved
+    assert NAME not in unpacked(saved)
+    assert not any(widget.get("buffers") for widget in state["state"].values())  # such as an upload

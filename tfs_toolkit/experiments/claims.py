@@ -46,7 +46,8 @@ def stands(
     leads = side.leads(metric, features).loc[list(rivals)]
     lead, se = leads["mean"], leads["se"]
     passed = {"ahead of": lead > se, "not behind": lead >= -se, "behind": lead < -se}[how]
-    return list(passed), f"{how} {passed.sum()} of {len(leads)}; {_span(lead)}"
+    counts = f"ahead of {(lead > se).sum()} and behind {(lead < -se).sum()} of {len(lead)}"
+    return list(passed), f"{counts}; leads {_span(lead)}"
 
 
 def errors_fall_sooner(side: Side) -> Checks:
@@ -142,7 +143,7 @@ def _never_behind(sides: dict[str, Side], metric: str) -> Checks:
     """One check for each of the paper's datasets."""
     names = list(dict.fromkeys(name for name, _, _ in CLAIMS))
     behind = [name for name in names if not all(stands(sides[name], metric, "not behind")[0])]
-    return [name not in behind for name in names], f"behind on {', '.join(behind) or 'none'}"
+    return [name not in behind for name in names], f"behind on {len(behind)} of {len(names)}"
 
 
 def _growth(timing: pd.DataFrame) -> Checks:

@@ -16,7 +16,7 @@ Views = dict[str, Callable[[], str]]  # from a name to what makes its HTML
 def views_of(result: Any, evaluation: Any) -> tuple[Views, pd.DataFrame, str | None]:
     """The views, the table to download, and the report if there is one."""
     if isinstance(result, Comparison):
-        views: Views = {"Overview": result._repr_html_}
+        views: Views = {"Overview": result._repr_html_, "What each picked": partial(_picks, result)}
         views |= {name: partial(_drawn, result, metric) for metric, name in METRICS.items()}
         views[f"Judged by {JUDGE_NAMES['trees']}"] = partial(_drawn, result, judge="trees")
         return views, result.to_frame(), None
@@ -33,6 +33,13 @@ def views_of(result: Any, evaluation: Any) -> tuple[Views, pd.DataFrame, str | N
         for step, feature in enumerate(result.selected_, start=1):
             views[f"Why {step}. {feature}"] = partial(_drawn, result, "step", step)
     return views, result.path_.reset_index(), report_page(result, evaluation)
+
+
+def _picks(result: Comparison) -> str:
+    size = min(5, result.runs["features"].max())
+    table = result.picks(size).map("{:.0%}".format).rename_axis(columns=None).reset_index()
+    about = f"The share of splits in which a feature was among a method's first {size}."
+    return f"<p>{about}</p>{table.to_html(index=False)}"
 
 
 def _drawn(result: Any, *arguments: Any, **options: Any) -> str:
