@@ -14,8 +14,8 @@ from tfs_toolkit.bayes.optimise import Method
 from tfs_toolkit.bayes.runtime import Runtime
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.estimator import TableEstimator
-from tfs_toolkit.tables.table import Table, as_frame, learn_table
-from tfs_toolkit.tables.target import Target, read_target
+from tfs_toolkit.tables.table import Table, learn_table
+from tfs_toolkit.tables.target import Target, read_rows
 
 
 class BayesianEstimator(ClassifierMixin, TableEstimator):
@@ -37,9 +37,7 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
     ) -> tuple[Table, Target, Runtime]:
         self._forget()
         runtime = Runtime.choose(self.device, self.xla)
-        frame = as_frame(X)
-        target = read_target(X, len(frame), y, sample_weight, groups)
-        frame = frame if target.kept.all() else frame[target.kept]
+        frame, target = read_rows(X, y, sample_weight, groups)
         table = learn_table(frame, self.categorical, self.missing_values)
 
         self.classes_, self.device_ = target.classes, runtime.device

@@ -68,13 +68,14 @@ class FittedModel:
             lambda batch: Runtime().run(predictive, q, batch, noise)[0], columns, noise.size
         )
 
-    def log_odds(self, columns: np.ndarray, code: int) -> np.ndarray:
-        """Draws of one class's log odds against all the others: (D, n) -> (n, M).
+    def log_odds(self, code: int) -> Callable[[np.ndarray], np.ndarray]:
+        """Draws of one class's log odds against all the others, as a function: (D, n) -> (n, M).
 
         Mean-field intervals are too narrow or too wide wherever columns are correlated, so these
         draws come from the full-covariance Gaussian.
         """
-        return -np.log(self._odds_against(self._rival_weights(code), columns))
+        rivals = self._rival_weights(code)
+        return lambda columns: -np.log(self._odds_against(rivals, columns))
 
     def interval(self, columns: np.ndarray, code: int, level: float) -> np.ndarray:
         """The central credible interval of one class's probability, from those draws: (n, 2)."""

@@ -19,8 +19,8 @@ from tfs_toolkit.information.core import guess_task
 from tfs_toolkit.information.selector import MRMRSelector
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.quality import likely_leaks, unusable_columns
-from tfs_toolkit.tables.table import as_frame, learn_table
-from tfs_toolkit.tables.target import as_vector, find_focus, read_target
+from tfs_toolkit.tables.table import learn_table
+from tfs_toolkit.tables.target import as_vector, find_focus, read_rows
 
 
 class Fold(NamedTuple):
@@ -95,9 +95,7 @@ def evaluate(
             "evaluate needs classes, and MRMR takes this y for a measurement. If it holds classes, "
             'set task="classification".'
         )
-    frame = as_frame(X)
-    target = read_target(X, len(frame), y, sample_weight, groups)
-    frame = frame if target.kept.all() else frame[target.kept]
+    frame, target = read_rows(X, y, sample_weight, groups)
     focus = getattr(selector, "focus", None) if focus is None else focus
     code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
     focus, outcome = target.classes.tolist()[code], Outcome.of(target, code)

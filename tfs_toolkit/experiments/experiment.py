@@ -16,8 +16,8 @@ from tfs_toolkit.focused.sampling import Outcome, Split, held_out_splits
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.quality import column_notes, likely_leaks, unusable_columns
-from tfs_toolkit.tables.table import as_frame, learn_table
-from tfs_toolkit.tables.target import find_focus, read_target
+from tfs_toolkit.tables.table import learn_table
+from tfs_toolkit.tables.target import find_focus, read_rows
 
 KEYS = ["split", "judge", "method", "features"]
 
@@ -90,9 +90,7 @@ def set_up(
     **reading: Any,
 ) -> Experiment:
     """Check the arguments of `compare`, and draw the splits."""
-    frame = as_frame(X)
-    target = read_target(X, len(frame), y, None, groups)
-    frame = frame if target.kept.all() else frame[target.kept]
+    frame, target = read_rows(X, y, None, groups)
     code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
     outcome, rng = Outcome.of(target, code), generator(random_state)
     splits = [s for _ in range(repeats) for s in held_out_splits(cv, outcome, target.kept, rng)]

@@ -79,10 +79,11 @@ def replicate(
     versions = {name: version(name) for name in _LIBRARIES}
     versions |= {"python": platform.python_version(), "tfs_toolkit": __version__}
 
+    code = _code_hash()
     hashes, folders, experiments = {}, {}, {}
     for name, data in tables.items():
         hashes[name] = data_hash(data)
-        identity = json.dumps([hashes[name], asdict(settings), versions, _code_hash()])
+        identity = json.dumps([hashes[name], asdict(settings), versions, code])
         folders[name] = datasets.cache_folder() / "runs" / f"{name}-{_digest(identity.encode())}"
         experiments[name] = experiment_on(data, settings)
 

@@ -4,7 +4,7 @@ An effect compares two rows that differ in one feature and are average in all th
 classes the others make no difference. With more they do, a little, since "the rest" is a mixture.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import NamedTuple
 
@@ -88,6 +88,7 @@ class Effects(NamedTuple):
             )
         if not all(isinstance(step, Real) and 0 < float(step) < np.inf for step in per.values()):
             raise ValueError("per must give each column a step above zero.")
+        log_odds = self.model.log_odds(self.focus)
         for j, (column, marks) in enumerate(zip(columns, self.marks, strict=True)):
             if not len(marks.values):
                 continue
@@ -103,18 +104,18 @@ class Effects(NamedTuple):
                 }
             if marks.often_missing:
                 contrasts[f"missing, against a value of {marks.name(column, base)}"] = np.nan
-            ratios = self._ratios(j, np.array(list(contrasts.values())), level)
+            ratios = self._ratios(log_odds, j, np.array(list(contrasts.values())), level)
             rows += [(column.label, *row) for row in zip(contrasts, *ratios, strict=True)]
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def curves(self, level: float) -> pd.DataFrame:
         """For each number, odds ratios against its median along the middle 95% of its values."""
-        rows = []
+        rows, log_odds = [], self.model.log_odds(self.focus)
         for j, marks in enumerate(self.marks):
             column = self.model.encoding.columns[j]
             if marks.step and marks.values[0] < marks.values[-1]:
                 x = np.unique(np.interp(np.linspace(0, 6, 25), range(7), marks.values))
-                ratios = self._ratios(j, x, level)
+                ratios = self._ratios(log_odds, j, x, level)
                 rows += [(column.label, column.kind, *row) for row in zip(x, *ratios, strict=True)]
         return pd.DataFrame(rows, columns=["feature", "kind", "value", *COLUMNS[2:]])
 
@@ -136,12 +137,12 @@ class Effects(NamedTuple):
     def _steps(self, j: int) -> bool:
         return bool(self.marks[j].step) and self.model.encoding.curve_of[j] < 0
 
-    def _ratios(self, j: int, x: np.ndarray, level: float) -> np.ndarray:
+    def _ratios(self, log_odds: Callable, j: int, x: np.ndarray, level: float) -> np.ndarray:
         """The median and the interval of the odds ratio of each x against the baseline: (3, x)."""
         encoding, x = self.model.encoding, np.append(self.marks[j].baseline, x)
         curved = encoding.curve_of[j] >= 0
         columns = np.zeros((self.model.posterior.mean.shape[1], len(x)))
         columns[0], columns[encoding.block(j, curved)] = 1, encoding.encode_block(x, j, curved)
-        log_odds = self.model.log_odds(columns, self.focus)  # (1 + x, draws)
+        draws = log_odds(columns)  # (1 + x, draws)
         shares = [0.5, (1 - level) / 2, (1 + level) / 2]
-        return np.exp(np.quantile(log_odds[1:] - log_odds[0], shares, axis=1).clip(-700, 700))
+        return np.exp(np.quantile(draws[1:] - draws[0], shares, axis=1).clip(-700, 700))

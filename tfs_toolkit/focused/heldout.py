@@ -116,7 +116,7 @@ class Judge:
         self.q = Posterior(q.mean[0, :, :width], q.scale[0, :, :width])
         self.elbo = float(elbo[0]) if trainer.modes_only else model.elbo
         if self.held_out is not None:
-            feature, curved = self.search.picked[step], self.search.curved[step]
+            feature, curved = self.search.picked[step], self.search.is_curved(step)
             self.tally = self.held_out.tally(feature, curved, corrected, p_focus)
 
 

@@ -96,6 +96,6 @@ def walk(
                 del picked[k + 1 :], main.search.contests[k + 1 :]
 
     encoding = main.search.trainer.encoding
-    bent = np.flatnonzero(main.search.curved[: len(picked)])
+    bent = np.flatnonzero([main.search.is_curved(k) for k in range(len(picked))])
     curves = encoding.curves.take(encoding.curve_of[picked][bent])._replace(feature=bent)
     return Path(picked, rows, main.search.contests, reason, curves)

@@ -17,7 +17,6 @@ class Search:
         self.problem = problem = trainer.problem
         self.models = [trainer.bias_only()]  # then one for each pick
         self.picked: list[int] = []
-        self.curved: list[bool] = []  # for each pick
         self.contests: list[Contest] = []
 
         plain = trainer.columns[: len(trainer.encoding.feature)]
@@ -28,6 +27,10 @@ class Search:
         if any(problem.score_weights[1:]):
             self.diversity = Diversity(trainer.encoding, plain, trainer.sample.weights)
         self.referee = Referee(trainer, self.models[0])
+
+    def is_curved(self, step: int) -> bool:
+        """Whether the pick of a step, from 0, entered as a curve."""
+        return bool(self.contests[step].curved[0])
 
     def step(self, needs_evidence: bool, limit: int | None = None) -> str | None:
         """Add a feature. If none can be added, say why: "exhausted", "budget" or "evidence"."""
@@ -67,7 +70,6 @@ class Search:
         if needs_evidence and contest.evidence[0] <= bar:
             return "evidence" if affordable[remaining].all() else "budget"
         self.models.append(model)
-        self.curved.append(bool(contest.curved[0]))
         picked.append(int(contest.feature[0]))
         if self.diversity is not None:
             self.diversity.add(picked[-1])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tfs_toolkit.lazy import import_late
 from tfs_toolkit.tables.messages import listing, nearest, show
+from tfs_toolkit.tables.table import as_frame
 
 MAX_CLASSES = 100
 _REGRESSION_HINT = "Cut a measurement into classes with pandas.cut, or rank for it with fsrmrmr."
@@ -84,6 +85,13 @@ def read_target(X: Any, n_rows: int, y: Any, sample_weight: Any, groups: Any = N
         if (groups < 0).any():
             raise ValueError(f"groups is missing in {(groups < 0).sum():,} rows. Give each one.")
     return Target(classes, codes, weights, groups, kept, notes)
+
+
+def read_rows(X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[pd.DataFrame, Target]:
+    """The rows of X that are in use, and their target."""
+    frame = as_frame(X)
+    target = read_target(X, len(frame), y, sample_weight, groups)
+    return frame if target.kept.all() else frame[target.kept], target
 
 
 def find_focus(target: Target, focus: Any, fewest_rows: int) -> int:

@@ -133,9 +133,10 @@ class Workbench(w.VBox):
         if error is not None:
             raise error
         self.result, self.evaluation = names["result"], names.get("evaluation")
-        self._views, table, report = views_of(self.result, self.evaluation)
-        self.view.options = list(self._views)
+        views, table, report = views_of(self.result, self.evaluation)
+        self.view.options = list(views)
         self.view.index = 0
+        self._views = views  # only now, or the menu's change would draw the first view as well
         self._draw()
         links = [link("result.csv", "text/csv", "\ufeff" + to_csv(table), "Download the table")]
         links += [link("report.html", "text/html", report, "Download the report")] if report else []
