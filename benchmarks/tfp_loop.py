@@ -6,7 +6,8 @@ the library.
 
 import numpy as np
 
-from tfs_toolkit.bayes.runtime import load, quietly, tf
+from tfs_toolkit.bayes.loading import load, quietly
+from tfs_toolkit.bayes.runtime import tf
 
 
 class CandidateModel:

@@ -12,8 +12,9 @@ from benchmarks.tfp_loop import CandidateModel, elbo_of
 from tests.helpers import indicators
 from tfs_toolkit.bayes import network
 from tfs_toolkit.bayes.layers import keras_model
+from tfs_toolkit.bayes.loading import load, quietly
 from tfs_toolkit.bayes.posterior import Posterior, Rows, one_hot, row_noise
-from tfs_toolkit.bayes.runtime import Runtime, load, quietly, tf
+from tfs_toolkit.bayes.runtime import Runtime, tf
 
 
 @pytest.mark.parametrize(("hidden", "likelihood"), [([5], "categorical"), ([4, 3], "gaussian")])

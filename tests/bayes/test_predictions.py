@@ -7,8 +7,9 @@ from scipy import special
 import tfs_toolkit as tfs
 from tests.helpers import indicators, select
 from tfs_toolkit.bayes.confidence import criterion_by_draws, focus_confidence, rest_confidence
+from tfs_toolkit.bayes.loading import load, quietly
 from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, one_hot, weight_noise
-from tfs_toolkit.bayes.runtime import load, quietly, tf
+from tfs_toolkit.bayes.runtime import tf
 
 
 def mcmc_draws(X, Y):

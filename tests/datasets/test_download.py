@@ -64,7 +64,7 @@ def test_fetching_announces_the_whole_size_once_on_stderr(server, capsys):
     out, err = capsys.readouterr()
     assert (out, err.count("NHANES file(s)"), server.asked) == ("", 1, ALL)
     assert "Downloading 14 NHANES file(s), about 21.0 MB" in err
-    assert "Downloading: 100%" in err
+    assert "\r" not in err  # no bar, since this is a log
     assert pooch.get_logger().level == level
     assert {name: len(datasets.load(path).y) for name, path in paths.items()} == {
         "nhanes_diabetes": 35,

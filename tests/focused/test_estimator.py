@@ -82,15 +82,19 @@ def test_a_failed_fit_leaves_no_stale_model(data):
         selector.predict(X)
 
 
-def test_only_long_fits_show_a_progress_bar(data, capsys, monkeypatch):
-    monkeypatch.setattr("tfs_toolkit.focused.path.PROGRESS_DELAY", 600)
+def test_only_long_fits_show_a_progress_bar_and_never_in_a_log(data, capsys, monkeypatch):
+    monkeypatch.setattr("tfs_toolkit.progress.DELAY", 0)
     select(*data, progress=True)
+    tfs.evaluate(tfs.MRMRSelector(), *data, cv=2, repeats=1)
     assert capsys.readouterr() == ("", "")
-    monkeypatch.setattr("tfs_toolkit.focused.path.PROGRESS_DELAY", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     select(*data, progress=False)
     assert capsys.readouterr() == ("", "")
     select(*data, progress=True)
     assert "Selecting" in capsys.readouterr().err
+    monkeypatch.setattr("tfs_toolkit.progress.DELAY", 600)
+    select(*data, progress=True)
+    assert capsys.readouterr() == ("", "")
 
 
 def test_a_result_shows_itself_with_labels_as_text(data):

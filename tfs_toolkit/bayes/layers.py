@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from tfs_toolkit.bayes.loading import load, quietly
 from tfs_toolkit.bayes.posterior import Posterior
-from tfs_toolkit.bayes.runtime import Tensor, load, quietly, share_the_gpu, tf
+from tfs_toolkit.bayes.runtime import Tensor, share_the_gpu, tf
 
 
 def variational_dense(units: int, kernel: Callable, bias: Callable, **options: Any) -> Any:

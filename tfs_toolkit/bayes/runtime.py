@@ -1,17 +1,15 @@
-"""Loads TensorFlow quietly, and runs programs on the CPU or the GPU, with or without XLA."""
+"""Runs programs on the CPU or the GPU, with or without XLA."""
 
 import contextlib
 import functools
-import gc
-import importlib
-import logging
 import os
-import tempfile
+import shutil
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import repeat
 from typing import Any, TypeAlias
 
@@ -19,41 +17,9 @@ import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from tfs_toolkit.bayes.loading import gpu_diagnosis, load, quietly
+
 Tensor: TypeAlias = Any  # a tf.Tensor, or a NumPy array on its way to becoming one
-
-
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """Hide TensorFlow's deprecation notices, and leave the warning filters as they were."""
-    logger = logging.getLogger("tensorflow")
-
-    def errors_only(record: logging.LogRecord) -> bool:
-        return record.levelno >= logging.ERROR
-
-    logger.addFilter(errors_only)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logger.removeFilter(errors_only)
-
-
-@functools.cache
-def load(name: str) -> Any:
-    """Import part of the TensorFlow stack, whose C++ code logs straight to standard error."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with quietly(), tempfile.TemporaryFile() as sink:
-        standard_error = os.dup(2)
-        os.dup2(sink.fileno(), 2)
-        collecting = gc.isenabled()
-        gc.disable()  # it would search the new modules for garbage many times over
-        try:
-            return importlib.import_module(name)
-        finally:
-            if collecting:
-                gc.enable()
-            os.dup2(standard_error, 2)
-            os.close(standard_error)
 
 
 tf = load("tensorflow")
@@ -83,6 +49,19 @@ def share_the_gpu() -> None:
             config.set_memory_growth(gpu, True)
 
 
+@functools.cache
+def _warn_of_an_idle_card() -> None:
+    """With a driver and CUDA's libraries installed, and not switched off, a GPU was expected."""
+    switched_off = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    installed = shutil.which("nvidia-smi") and find_spec("nvidia") and find_spec("nvidia.cudnn")
+    if installed and not switched_off and not tf.config.list_physical_devices("GPU"):
+        warnings.warn(
+            'TensorFlow cannot use the GPU, so fits run on the CPU. Pass device="cpu" if that is '
+            f"what you want. It says: {gpu_diagnosis() or 'nothing'}",
+            stacklevel=5,
+        )
+
+
 @dataclass(frozen=True)
 class Runtime:
     """Where programs run. A program is a pure function of tensors.
@@ -104,8 +83,11 @@ class Runtime:
             raise ValueError(
                 'device="gpu" was asked for, but TensorFlow sees no GPU. Use device="auto" or '
                 '"cpu". On Linux, install GPU support by running pip install ".[gpu]" in a clone '
-                'of tfs_toolkit; with conda, run it after "conda activate tfs".'
+                'of tfs_toolkit; with conda, run it after "conda activate tfs". '
+                f"TensorFlow says: {gpu_diagnosis() or 'nothing'}"
             )
+        if device == "auto" and not has_gpu:
+            _warn_of_an_idle_card()
         return Runtime("gpu" if has_gpu else "cpu", has_gpu if xla == "auto" else bool(xla))
 
     def padded(self, size: int) -> int:

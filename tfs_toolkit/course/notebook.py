@@ -29,8 +29,9 @@ def _as_image(chart: Any, **_: Any) -> dict[str, str]:
 
 def tensorflow() -> tuple[Any, Any, Any]:
     """TensorFlow, TensorFlow Probability and the Keras that it needs, imported without notices."""
-    from tfs_toolkit.bayes.runtime import load, tf
+    from tfs_toolkit.bayes.loading import load
 
+    tf = load("tensorflow")
     load("tensorflow_probability.python.layers")
     # TFP's layers call Keras by deprecated names, which a student can do nothing about.
     warnings.filterwarnings("ignore", module="tensorflow_probability|tf_keras")

@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from tqdm import tqdm
 
-from tfs_toolkit.focused.path import PROGRESS_DELAY
+from tfs_toolkit.progress import progress_bar
 
 
 @dataclass
@@ -43,14 +42,12 @@ def run_jobs(
     parallel = Parallel(
         n_jobs, return_as="generator_unordered", pre_dispatch="n_jobs", batch_size=1
     )
-    options: dict[str, Any] = {"unit": " splits", "leave": False, "delay": PROGRESS_DELAY}
     results = [None] * len(jobs)
     with warnings.catch_warnings():
         # joblib takes a worker that has loaded TensorFlow for a leaking one, and replaces it.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        for number, result in tqdm(
-            parallel(calls), what, len(jobs), disable=not progress, **options
-        ):
+        ended = progress_bar(parallel(calls), what, progress, total=len(jobs), unit=" splits")
+        for number, result in ended:
             results[number] = result
             if keep is not None:
                 keep(number, result)

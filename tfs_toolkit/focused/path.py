@@ -5,7 +5,6 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from tfs_toolkit.bayes.runtime import THREADS
 from tfs_toolkit.focused.contest import Contest
@@ -16,10 +15,9 @@ from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import Split, training_sample
 from tfs_toolkit.focused.search import Search
 from tfs_toolkit.focused.trainer import Trainer
+from tfs_toolkit.progress import progress_bar
 from tfs_toolkit.tables.curves import Curves
 from tfs_toolkit.tables.footprint import check_encoded, encoded_width
-
-PROGRESS_DELAY = 3  # seconds before a bar appears
 
 
 class Limits(NamedTuple):
@@ -85,14 +83,8 @@ def walk(
         return judge.search.step(needs_evidence, limits.max_features)
 
     rows: list[dict[str, float]] = []
-    bar = tqdm(
-        desc="Selecting",
-        total=limits.max_features and min(limits.max_features, int(problem.usable.sum())),
-        unit=" features",
-        delay=PROGRESS_DELAY,
-        leave=False,
-        disable=not progress,
-    )
+    total = limits.max_features and min(limits.max_features, int(problem.usable.sum()))
+    bar = progress_bar(None, "Selecting", progress, total=total, unit=" features")
     with bar, ThreadPoolExecutor(THREADS) as pool:
         judges = list(pool.map(start, parts, rng.spawn(len(parts))))
         main, picked = judges[0], judges[0].search.picked

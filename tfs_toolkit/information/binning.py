@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from tfs_toolkit.information.compiling import compiled
 from tfs_toolkit.tables.limits import MAX_LEVELS
 from tfs_toolkit.tables.table import Table
 
@@ -51,7 +51,7 @@ def bin_table(table: Table, use_missing: bool) -> Binned:
     return Binned(codes, bins + (table.has_missing & use_missing), ordered)
 
 
-@njit(cache=True)
+@compiled()
 def _bin_starts(ascending: np.ndarray) -> np.ndarray:
     """The lowest value of every bin but the first, for values without NaN.
 
@@ -83,7 +83,7 @@ def _bin_starts(ascending: np.ndarray) -> np.ndarray:
     return starts[:found]
 
 
-@njit(cache=True)
+@compiled()
 def _encode(values: np.ndarray, ascending: np.ndarray, codes: np.ndarray) -> int:
     """Write each value's bin into `codes`, and return the number of bins. NaN sorts last."""
     starts = _bin_starts(ascending[: np.searchsorted(ascending, np.inf)])

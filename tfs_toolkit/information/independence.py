@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from tfs_toolkit.information.compiling import compiled
 
 FIVE_PERCENT = 1.6449  # the z-score that chance passes one time in twenty
 
 
-@njit(cache=True, error_model="numpy", forceinline=True)
+@compiled(error_model="numpy", forceinline=True)
 def misfit(observed: float, expected: float) -> float:
     """One cell's term of the statistic: Pearson's below the expected count, the deviance above.
 
@@ -32,7 +33,7 @@ _LOG_EXPECTED = np.linspace(-16, 3, 191)
 _MEAN_MISFIT = _mean_misfit(np.exp(_LOG_EXPECTED))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def misfit_by_chance(expected: float) -> float:
     """What a cell adds to the statistic on average: 1 when it is full, and less when sparse."""
     place = (math.log(expected) - _LOG_EXPECTED[0]) / (_LOG_EXPECTED[1] - _LOG_EXPECTED[0])
@@ -44,14 +45,14 @@ def misfit_by_chance(expected: float) -> float:
     )
 
 
-@njit(cache=True, error_model="numpy", forceinline=True)
+@compiled(error_model="numpy", forceinline=True)
 def rejects(statistic: float, freedom: float) -> bool:
     """Whether `z_score` would pass FIVE_PERCENT, without taking the root."""
     variance = 2 / (9 * freedom)
     return statistic > freedom * (1 - variance + FIVE_PERCENT * math.sqrt(variance)) ** 3
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def z_score(statistic: float, freedom: float) -> float:
     """A chi-square statistic as a standard normal one, by Wilson and Hilferty's cube root."""
     variance = 2 / (9 * freedom)

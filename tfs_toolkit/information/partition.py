@@ -12,9 +12,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from tfs_toolkit.information.binning import Binned, Weights
+from tfs_toolkit.information.compiling import compiled
 from tfs_toolkit.information.independence import misfit, misfit_by_chance, rejects, z_score
 
 
@@ -26,8 +26,8 @@ class Estimator(NamedTuple):
     lookahead: bool  # test 4 x 4 too before leaving a cell whole, which finds symmetric shapes
 
 
-_inlined = njit(cache=True, error_model="numpy", forceinline=True)
-_compiled = njit(cache=True, error_model="numpy")
+_inlined = compiled(error_model="numpy", forceinline=True)
+_compiled = compiled(error_model="numpy")
 X, Y = 0, 1  # the two sides. A cell is the bins ((x0, x1), (y0, y1)), upper ends excluded
 
 

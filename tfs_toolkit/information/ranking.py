@@ -14,8 +14,8 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from tfs_toolkit.information.compiling import compiled
 from tfs_toolkit.information.partition import Estimator, estimate
 
 _UNBOUNDED = 1e200  # times V, it stands for V / 0 and keeps the order of relevance
@@ -30,14 +30,14 @@ class Pick(NamedTuple):
     score: float
 
 
-@njit(cache=True)
+@compiled()
 def _criterion(relevance: float, redundancy: float, quotient: bool) -> float:
     if not quotient:
         return relevance - redundancy
     return relevance / redundancy if redundancy > 0 else relevance * _UNBOUNDED
 
 
-@njit(cache=True)
+@compiled()
 def _best_two(
     estimator: Estimator,
     candidates: np.ndarray,

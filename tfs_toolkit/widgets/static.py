@@ -6,9 +6,9 @@ from typing import Any
 
 import altair as alt
 import numpy as np
-from tqdm import tqdm
 
 from tfs_toolkit.charts.style import literal
+from tfs_toolkit.progress import progress_bar
 from tfs_toolkit.widgets.explorer import Control, Explorer
 from tfs_toolkit.widgets.offline import MENU
 from tfs_toolkit.widgets.packing import pack
@@ -26,7 +26,7 @@ def static_chart(explorer: Explorer, progress: bool) -> Any:
         )
 
     def watched(work: Any) -> Any:
-        return tqdm(work, "Preparing", delay=3, leave=False, disable=not progress)
+        return progress_bar(work, "Preparing", progress)
 
     for chore in watched(explorer.chores):
         chore()

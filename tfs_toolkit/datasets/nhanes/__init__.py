@@ -4,11 +4,10 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 
-from tqdm import tqdm
-
 from tfs_toolkit.datasets.cache import cache_folder
 from tfs_toolkit.datasets.dataset import Dataset, read
 from tfs_toolkit.datasets.nhanes import catalogue, download, recipe
+from tfs_toolkit.progress import progress_bar
 
 NAMES = tuple(recipe.TASKS)
 
@@ -22,7 +21,8 @@ def load(name: str) -> Dataset:
         except ValueError:
             print(f"{path} is damaged, so it will be built again.", file=sys.stderr)
     files = _obtain(name)
-    with tqdm(files.items(), desc=f"Building {name}", unit="file") as progress:
+    print(f"Building {name}.", file=sys.stderr)
+    with progress_bar(files.items(), "Reading", unit="file") as progress:
         data = recipe.build(recipe.TASKS[name], progress, catalogue.variables())
     for note in data.notes:
         print(note, file=sys.stderr)

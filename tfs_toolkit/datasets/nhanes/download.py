@@ -8,12 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tqdm import tqdm
-
 from tfs_toolkit.datasets.cache import cache_folder
 from tfs_toolkit.datasets.nhanes import xpt
 from tfs_toolkit.datasets.nhanes.catalogue import Source
 from tfs_toolkit.lazy import import_late
+from tfs_toolkit.progress import progress_bar
 
 CDC = "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public"
 RETRIES = 2
@@ -71,7 +70,7 @@ def _download(base: str, folder: Path, sources: list[Source]) -> None:
     level = log.level
     log.setLevel("WARNING")  # or it prints a line for every file
     try:
-        with tqdm(total=size, desc="Downloading", unit="B", unit_scale=True) as progress:
+        with progress_bar(None, "Downloading", total=size, unit="B", unit_scale=True) as progress:
             for source in sources:
                 _fetch(fetcher, source)
                 progress.update(source.size)
