@@ -21,6 +21,7 @@ from benchmarks.tfp_loop import CandidateModel
 from benchmarks.timing import seconds
 from tfs_toolkit.focused import sampling
 from tfs_toolkit.tables.encoding import FLAG, fit_encoding
+from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import learn_table
 from tfs_toolkit.tables.target import find_focus, read_target
 
@@ -36,7 +37,7 @@ def whole_search(per_candidate, columns):
 
 def tfp_loop(X, y, focus, features, paper):
     """Training alone, on the rows that our searches train on. Scoring and compiling are free."""
-    rng, target = np.random.default_rng(0), read_target(X, len(X), y, None)
+    rng, target = np.random.default_rng(0), read_target(labelled_rows(X, y))
     outcome = sampling.Outcome.of(target, find_focus(target, focus, 1))
     parts = [train for train, _ in sampling.held_out_splits("auto", outcome, target.kept, rng)]
     parts += [np.arange(len(X))] if len(parts) > 1 else []

@@ -54,3 +54,13 @@ def ward(rows=4000, seed=0):
     X["troponin"] = X["troponin"].where(rng.random(rows) < np.where(ill, 0.6, 0.2))
     X.loc[:1, "smoker"] = f"ask {NAME}"
     return X, pd.Series(np.where(ill, "ill", "well"), name="status")
+
+
+def visits(patients=80, each=8, seed=0):
+    """Repeat visits, where who the patient is says much about the outcome: X, y and patient."""
+    rng, patient = np.random.default_rng(seed), np.repeat(np.arange(patients), each)
+    X = pd.DataFrame(
+        {"name": [f"{NAME} {k}x" for k in patient], "dose": rng.normal(size=len(patient))}
+    )
+    ill = rng.logistic(size=len(X)) < 2 * rng.normal(size=patients)[patient] + 1.5 * X["dose"] - 1
+    return X, pd.Series(np.where(ill, "ill", "well"), name="status"), patient

@@ -118,7 +118,7 @@ def test_a_windows_encoding_is_named_and_can_be_set(run, frame):
         (lambda t: "", [], "holds no table"),
         (lambda t: t.splitlines()[0], [], "no rows below it"),
         (lambda t: t, ["--exclude", "nois"], "--exclude names 'nois'"),
-        (lambda t: t, ["--focus", "sick"], "does not occur in y"),
+        (lambda t: t, ["--focus", "sick"], "does not occur in the target"),
     ],
 )
 def test_bad_input_is_one_clear_line(run, frame, change, options, message):
@@ -218,7 +218,7 @@ def test_a_report_is_one_page_that_names_nobody(tmp_path, capsys, command, targe
     assert f"<td>{json.loads(out)['selected'][0]}</td>" in page
     assert words in page
     assert NAME not in page
-    assert err.startswith("Report written to")
+    assert err.startswith("Report written to" if target == "status" else "Not cross-validated")
 
 
 @pytest.mark.parametrize(("style", "label"), [("csv", "płeć".encode()), ("table", rb"p\u0142e")])

@@ -7,6 +7,7 @@ import os
 import re
 import traceback
 import tracemalloc
+from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import pytest
 import tfs_toolkit as tfs
 from tests.helpers import select
 from tests.random_tables import random_table
+from tfs_toolkit.tables.rows import labelled_rows
 
 SEEDS = int(os.environ.get("TFS_SEEDS", 40))
 # Nothing else is wrong with these tables, so any other refusal is a fault.
@@ -39,7 +41,8 @@ def fitted(selector, X, *arguments):
         return False
     assert pd.DataFrame(X).equals(before)
     assert len(set(selector.selected_)) == len(selector.selected_) == selector.get_support().sum()
-    assert selector.transform(X).shape == (len(X), len(selector.selected_))
+    with nullcontext() if selector.selected_ else pytest.warns(UserWarning, match="No features"):
+        assert selector.transform(X).shape == (len(X), len(selector.selected_))
     assert np.isfinite(selector.scores_).all()
     assert selector.summary()
     return True
@@ -52,6 +55,7 @@ def focused(seed):
     if not fitted(selector := make(**options), X, y, weights, groups):
         return False
     assert np.isfinite(selector.path_.iloc[:, 1:].to_numpy(float)).all()
+    X = X[labelled_rows(X, y, weights).kept]  # the training rows themselves raise no warning
     np.testing.assert_allclose(selector.predict_proba(X).sum(axis=1), 1)
     assert pd.Series(selector.predict(X)).isin(selector.classes_).all()
     low, high = selector.predict_interval(X).T

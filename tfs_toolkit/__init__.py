@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     )
     from tfs_toolkit.information.selector import MRMRSelector
     from tfs_toolkit.tables.files import read_table
-    from tfs_toolkit.widgets.workbench import explore
+    from tfs_toolkit.widgets.workbench.panel import explore
 
 __version__ = "0.1.0"
 __all__ = [
@@ -57,7 +57,7 @@ _HOMES = {
     "adaptive_partition": "information.mutual",
     "compare": "experiments.compare",
     "evaluate": "experiments.evaluate",
-    "explore": "widgets.workbench",
+    "explore": "widgets.workbench.panel",
     "fscmrmr": "information.functions",
     "fsrmrmr": "information.functions",
     "mutual_information": "information.mutual",

@@ -77,7 +77,7 @@ def test_the_report_is_whole_inert_and_anonymous(results, tmp_path):
     for words in ["100% of refits", "Likely leaks", "Calibration slope", "current against never"]:
         assert words in page
     assert f"{evaluation.figures.loc['auc', 'estimate']:.3f}" in page
-    assert "'troponin': 9" in page
+    assert "9 for &#x27;troponin&#x27;" in page
     assert page.count("<img") == 5
     assert "<script" not in unpacked(page)
     assert not re.search(r'(src|href)="(?!data:)', page)

@@ -97,7 +97,8 @@ def test_one_wild_value_does_not_flatten_a_good_column():
 def test_a_curve_is_flat_beyond_the_training_rows():
     X, y, _ = bent()
     far = pd.DataFrame({"u": [10, 1e30], "line": 0})
-    p = select(X, y, focus=True).predict_proba(far)
+    with pytest.warns(UserWarning, match="far outside"):
+        p = select(X, y, focus=True).predict_proba(far)
     np.testing.assert_array_equal(p[0], p[1])
 
 

@@ -1,6 +1,11 @@
 """`read_table`, on files as people save them."""
 
+import bz2
+import gzip
 import io
+import lzma
+import pickle
+import zipfile
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
@@ -39,6 +44,13 @@ def workbook(change=lambda book: None, **sheets):
     return file.getvalue()
 
 
+def zipped(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
 def read(content, **options):
     """The columns as lists, with None for missing."""
     table = read_table(content.encode() if isinstance(content, str) else content, **options)
@@ -74,18 +86,29 @@ SAVED = {
     "trailing separators on rows": lambda f: text(f).replace("ll\n", "ll,,\n"),
     "spellings of a class": lambda f: text(f).replace(",ill\n", ",ILL \n", 5),
     "pandas index": lambda f: text(f, index=True),
-    "units": lambda f: text(f).replace("\n", "\nkg,10^9/L,,-,\n", 1),
     "full-width digits": lambda f: text(f).replace("1.", "\uff11\uff0e"),
     "fences": lambda f: f"```\n{text(f)}```\n",
-    "footer": lambda f: text(f) + "Total,12.5,,3,\n\nExported on Monday\n",
+    "remarks": lambda f: text(f) + "\nExported on Monday\nWard 7 only,,,,\n",
+    "comments": lambda f: "# Ward 7\n# by night, and by day\n" + text(f),
+    "spaces between cells": lambda f: text(f, sep=" ", na_rep="NA"),
+    "aligned columns": lambda f: f.to_string(index=False),
+    "R's write.table": lambda f: text(
+        f.set_axis(f.index + 1), sep=" ", index=True, index_label=False, na_rep="NA", quoting=2
+    ),
+    "R's short header": lambda f: text(f, sep="\t", index=True, index_label=False),
+    "gzip": lambda f: gzip.compress(text(f).encode()),
+    "bzip2": lambda f: bz2.compress(text(f, sep=";", decimal=",").encode()),
+    "xz": lambda f: lzma.compress(text(f).encode()),
+    "zip": lambda f: zipped({"ward/visits.csv": text(f), "__MACOSX/ward/._visits.csv": "x"}),
+    "zipped workbook": lambda f: zipped({"visits.xlsx": workbook(data=rows(f))}),
+    "percentages": lambda f: text(f.assign(c=f["c"].map("{} %".format))),
+    "prices": lambda f: text(f.assign(c=f["c"].map("{} €".format)), sep=";").replace(".", ","),
     "workbook": lambda f: workbook(data=rows(f)),
     "workbook with margins": lambda f: workbook(data=[[], *([None, *row] for row in rows(f))]),
     "workbook of text": lambda f: workbook(
         data=[line.split(";") for line in text(f, sep=";", decimal=",").splitlines()]
     ),
-    "workbook with repeats and totals": lambda f: workbook(
-        data=[*rows(f[:9]), [], *rows(f[9:]), ["Mean", 0.1]]
-    ),
+    "workbook with repeats": lambda f: workbook(data=[*rows(f[:9]), [], *rows(f[9:])]),
     "workbook with a merged title": lambda f: workbook(
         lambda book: book["data"].merge_cells("A1:E2"), data=[["Ward 7"], [], *rows(f)]
     ),
@@ -129,11 +152,11 @@ def test_every_kind_of_source_whatever_its_extension(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding", "shown"), [("légère", "cp1252", "légère"), ("płeć", "cp1250", "p³eæ")]
+    ("word", "encoding", "shown"), [("légère", "cp1252", "èé"), ("płeć", "cp1250", "³æ")]
 )
 def test_a_code_page_is_never_guessed(word, encoding, shown):
     content = ("x,y\n" + "1,a\n" * 100_000 + f"2,{word}\n").encode(encoding)
-    with pytest.raises(ValueError, match=f"If '{shown}' is spelt correctly, set encoding"):
+    with pytest.raises(ValueError, match=f"If it has the letters {shown}, set encoding"):
         read_table(content)
     assert read(content, encoding=encoding)["y"][-1] == word
 
@@ -178,20 +201,26 @@ def test_codes_with_commas_are_not_taken_for_decimals():
 
 def test_a_column_that_shows_the_mark_may_end_in_text():
     assert read("x;z\n0,5;1,234\n" + "7,25;2\n" * 300 + "<1;3\n")["z"][0] == 1.234
-    with pytest.raises(ValueError, match=r"both decimal marks: 0.5 in column 'x', and 7,25"):
+    with pytest.raises(
+        ValueError, match=r"both decimal marks: a point in column 'x', and a comma in 'z'"
+    ):
         read("x;z\n" + "0.5;2\n" * 300 + "0.5;7,25\n")
 
 
 @pytest.mark.parametrize("others", [2, 2000])
-@pytest.mark.parametrize(("cell", "tidied"), [("w1 ", "w1"), ("W1", "w1"), ("NA ", None)])
+@pytest.mark.parametrize(
+    ("cell", "tidied"), [("ward1 ", "ward1"), ("WARD1", "ward1"), ("NA ", None)]
+)
 def test_one_untidy_cell_among_few_words_or_many(others, cell, tidied):
-    words = "".join(f"w{k},1\n" for k in [1, *range(others)])
+    words = "".join(f"ward{k},1\n" for k in [1, *range(others)])
     assert read(f"x,y\n{words}{cell},1\n")["x"][-1] == tidied
 
 
 def test_both_decimal_marks():
     content = "x;z\n2.345;0,5\n2.34;7,25\n"
-    with pytest.raises(ValueError, match=r"both decimal marks: 2.34 in column 'x', and 0,5"):
+    with pytest.raises(
+        ValueError, match=r"both decimal marks: a point in column 'x', and a comma in 'z'"
+    ):
         read(content)
     assert read(content, decimal=",") == {"x": [2.345, 2.34], "z": [0.5, 7.25]}
 
@@ -341,9 +370,24 @@ REFUSED = {
     "empty workbook": (workbook(data=[]), {}, "holds no table"),
     "cut workbook": (workbook(data=[])[:200], {}, "damaged, has a password"),
     "cut Parquet": (pd.DataFrame({"x": [1]}).to_parquet()[:-9], {}, "damaged or cut short"),
-    "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "not CSV"),
-    "web page": (b"<html><table><tr><td>1,2", {}, "not CSV"),
-    "JSON": (b'[{"x": 1, "y": 2}]', {}, "not CSV"),
+    "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "is a picture, not CSV"),
+    "web page": (b"<html><table><tr><td>1,2", {}, "is a web page"),
+    "JSON": (b'[{"x": 1, "y": 2}]', {}, "is JSON"),
+    "XML": (b'<?xml version="1.0"?><Workbook>', {}, "is XML"),
+    "ARFF": (b"% iris, by Fisher\n@RELATION iris\n@DATA\n1,2\n", {}, "is an ARFF file"),
+    "R": (gzip.compress(b"X\n\0\0\0\3\0\4\3\1"), {}, "is an R data file"),
+    "MATLAB": (b"MATLAB 5.0 MAT-file, Platform\0", {}, "is a MATLAB file"),
+    "pickle": (pickle.dumps([1]), {}, "is a Python pickle"),
+    "Word": (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), {}, "Word document"),
+    "unknown": (bytes(range(1, 99)) + b"\0", {}, "binary kind that is not known"),
+    "two zipped files": (zipped({"a.csv": "", "b.csv": ""}), {}, "holds 2 files"),
+    "cut gzip": (gzip.compress(b"x,y\n1,2\n" * 99)[:-12], {}, "cut short"),
+    "cut Stata": (b"<stata_dta><header>", {}, "dta file cannot be read"),
+    "rows between two quotes": (b'x,y,z\n1,"a,2\n2,b,3\n3,c",4\n', {}, "quotation mark"),
+    "a gap between spaces": (b"x y z\n1.5 2 3\n2.5   4\n3.5 4 5\n", {}, "do not fit its header"),
+    "as_typed": (b"x,y\n1,2\n", {"as_typed": "z"}, "as_typed names 'z'"),
+    "separator": (b"x,y\n1,2\n", {"separator": "::"}, "Set separator to one character"),
+    "last row": (b"x,y\n1,2\n", {"last_row": 0}, "Set last_row to a row number"),
     "repeated names": (b"x,x,y\n1,2,3\n", {}, "names repeat in the header: 'x'"),
     "long row": (b"x,y\n1,a\n2,5,b\n3,c\n", {}, "do not fit its header"),
     "late long row": (b"x,y\n" + b"1,a\n" * 500 + b"2,5,b\n", {}, "do not fit its header"),

@@ -133,15 +133,6 @@ def test_being_missing_can_be_the_signal(data):
     assert select(X.assign(ticked=np.where(asked, 1, np.nan)), y).selected_[0] == "ticked"
 
 
-def test_an_unseen_level_counts_as_missing(mixed):
-    X, y = mixed
-    selector = select(X, y)
-    assert [name for name in selector.encoded_names_ if name.startswith("b")][-1] == "b is missing"
-    unseen, missing = (selector.predict_proba(X.assign(b=cell)) for cell in ("new", np.nan))
-    np.testing.assert_array_equal(unseen, missing)
-    assert np.abs(unseen - selector.predict_proba(X.assign(b="None"))).max() > 0.01
-
-
 def test_a_category_with_hundreds_of_levels_is_one_feature():
     rng = np.random.default_rng(0)
     place = rng.zipf(1.3, 4000) % 300
@@ -321,8 +312,9 @@ def test_wild_new_values_give_finite_answers(data):
     X, y = data
     selector = select(X, y)
     wild = X[:2].assign(a=[1e300, -1e300])
-    assert np.isfinite(selector.predict_proba(wild)).all()
-    np.testing.assert_allclose(selector.predict_interval(wild), [[1, 1], [0, 0]], atol=1e-9)
+    with pytest.warns(UserWarning, match="far outside .* in 'a'"):
+        assert np.isfinite(selector.predict_proba(wild)).all()
+        np.testing.assert_allclose(selector.predict_interval(wild), [[1, 1], [0, 0]], atol=1e-9)
 
 
 def test_the_focus_defaults_to_the_rarest_class_and_is_named(data):

@@ -81,6 +81,6 @@ def test_the_page_states_every_limit():
 
 
 def test_the_command_says_when_memory_runs_out(monkeypatch, capsys):
-    monkeypatch.setattr(tfs.MRMRSelector, "fit", lambda *_: np.empty(2**58))
+    monkeypatch.setattr(tfs.MRMRSelector, "fit", lambda *_, **__: np.empty(2**58))
     assert main(["rank", "cars"]) == 1
     assert "out of memory" in capsys.readouterr().err

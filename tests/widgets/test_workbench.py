@@ -2,7 +2,8 @@
 
 import io
 import json
-from datetime import datetime
+import re
+from html import unescape
 
 import ipywidgets
 import pandas as pd
@@ -12,7 +13,7 @@ from ipywidgets.embed import dependency_state
 import tfs_toolkit as tfs
 from tests.charts.test_path import AWKWARD
 from tests.charts.test_results import unpacked
-from tests.helpers import NAME, planted, ward
+from tests.helpers import NAME, planted, visits, ward
 from tfs_toolkit.experiments import baselines, methods
 
 
@@ -37,12 +38,16 @@ def bench(frame, method="Target", **typed):
 
 
 def upload(panel, name, content):
-    if ipywidgets.__version__.startswith("7"):
-        value = {name: {"content": content}}
-    else:
-        about = {"type": "", "size": len(content), "last_modified": datetime.now()}
-        value = [{"name": name, "content": memoryview(content), **about}]
-    panel.file.upload.set_trait("value", value)
+    about = {"name": name, "size": len(content), "start": 0}
+    panel.file.upload._handle_custom_msg(about, [memoryview(content)])
+
+
+def said(panel):
+    return unescape(re.sub("<.*?>", "", panel.status.value))
+
+
+def report_of(panel):
+    return unescape(unpacked(panel.downloads.value.split("</a>")[1]))
 
 
 def saved_state(panel):
@@ -106,9 +111,10 @@ def test_a_measurement_can_be_ranked_for(frame):
         ({"max_features": "2.5"}, "must be a whole number"),
         ({"costs": "a 3"}, "column = price"),
         ({"costs": "aa = 3"}, "no column &#x27;aa&#x27; to price"),
-        ({"missing_values": "ill"}, "one class only"),
-        ({"target": None}, "Choose the target"),
-        ({"target": 0}, "looks continuous"),
+        ({"max_features": "0"}, "Most features must be a whole number from 1"),
+        ({"missing_values": "ill"}, "once &#x27;ill&#x27; in Missing codes is left out"),
+        ({"target": -1}, "Choose the target"),
+        ({"target": 0}, "The target looks continuous, but must hold class labels. To rank for a"),
         ({"groups": 5}, "cannot also be"),
         ({"exclude": (0, 1, 2, 3, 4)}, "No column is left"),
     ],
@@ -173,25 +179,212 @@ def test_a_refused_file_is_read_again_when_its_option_is_set(frame, tmp_path, mo
     panel = tfs.explore()
     upload(panel, "first.csv", frame.to_csv(index=False).encode())
     upload(panel, "mine.csv", content)
-    assert "encoding" in panel.status.value
+    assert "set Encoding to cp1252" in panel.status.value
     assert panel.run_button.disabled
     panel.file.options["encoding"].value = "cp1252"
     choose(panel.target, "status")
     panel.validate.value = False
     panel.run()
+    assert rerun(panel)["result"].selected_ == panel.result.selected_ == ["Größe", "b", "c"]
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.csv").write_bytes(content)
-    assert rerun(panel)["result"].selected_ == panel.result.selected_ == ["Größe", "b", "c"]
-    assert "encoding" in tfs.explore("mine.csv").status.value
+    assert "Encoding" in tfs.explore("mine.csv").status.value
+
+
+def test_the_focus_menu_counts_patients_and_lists_many_classes_only_when_asked():
+    X, y, patient = visits()
+    panel = tfs.explore(X.assign(id=patient, status=y.mask(patient < 2, f"{NAME}'s own")))
+    choose(panel.target, "name")
+    panel.run()
+    assert "may be names or identifiers" in said(panel)
+    assert NAME not in saved_state(panel)
+    choose(panel.focus, "(list 80")
+    assert len(panel.focus.options) == 81
+    choose(panel.groups, "id")
+    assert len(panel.focus.options) == 1
+    choose(panel.target, "status")
+    assert [label.split()[0] for label, _ in panel.focus.options] == ["(the", "ill", "well"]
+
+
+def test_a_missing_code_leaves_the_menu_and_one_that_matches_nothing_is_named(frame):
+    panel = bench(frame.assign(status=frame["status"].mask(frame.index < 9, "999")))
+    assert panel.focus.options[1][0] == "999 (9 rows)"
+    panel.missing_values.value = "999; -7"
+    panel.run()
+    assert (len(panel.focus.options), panel.result.focus_) == (3, "ill")
+    assert said(panel) == "Done. No cell holds the missing code -7."
+
+
+def test_settings_outlast_only_a_table_that_they_suit(frame):
+    panel, csv = tfs.explore(), frame.to_csv(index=False)
+    upload(panel, "first.csv", csv.encode())
+    choose(panel.target, "status")
+    choose(panel.focus, "well")
+    choose(panel.exclude, "c")
+    typed = {"costs": "a = 9", "budget": "4", "missing_values": "999", "max_features": "2"}
+    for name, value in typed.items():
+        getattr(panel, name).value = value
+
+    def settings():
+        boxes = [getattr(panel, name).value for name in typed]
+        return [panel.target.label, panel.focus.label.split()[0], *panel.exclude.label, *boxes]
+
+    before = settings()
+    upload(panel, "same.csv", frame.iloc[::-1, ::-1].to_csv(index=False).encode())
+    assert settings() == before
+    upload(panel, "units.csv", csv.replace("\n", "\nkg,kg,kg,kg,kg,\n", 1).encode())
+    assert "Set Header row to 1,2" in said(panel)
+    panel.file.options["header_row"].value = "1,2"
+    assert settings() == before
+    upload(panel, "other.csv", csv.replace("well", "fit").replace(",a,", ",z,").encode())
+    assert settings() == ["status", "(the", "c", "", "", "", ""]
+    assert "reset: Most features, Missing codes, Costs, Budget, Focus class." in said(panel)
+
+
+def test_greyed_out_boxes_are_not_read(frame):
+    panel = bench(frame, "MRMR", costs="mri = 9", budget="lots", validate=True)
+    panel.run()
+    assert said(panel) == "Done."
+    assert "An MIQ of inf is" in panel.shown.value
+    assert "not of all 5 ranked features" in report_of(panel)
+
+
+@pytest.mark.parametrize(
+    ("change", "sentence"),
+    [
+        (lambda f: f.assign(id=f["id"].mask(f.index == 3)), "The patient column is missing in 1"),
+        (
+            lambda f: f.assign(a=["pending", *f["a"][1:]]),
+            "'pending'. Correct them, or declare them in Missing codes. If the column is made of categories, name it in Categories.",
+        ),
+        (lambda f: f.rename(columns={"a": "b"}), "names repeat in the header: 'b'"),
+    ],
+)
+def test_a_message_is_in_the_panels_words(frame, change, sentence):
+    panel = tfs.explore()
+    upload(
+        panel, "mine.csv", change(frame.assign(id=frame.index // 2)).to_csv(index=False).encode()
+    )
+    if panel.frame is not None:
+        choose(panel.target, "status")
+        choose(panel.groups, "id")
+        panel.run()
+    assert sentence in said(panel)
+
+
+def test_a_selection_is_kept_when_it_cannot_be_validated(frame):
+    rare = frame["status"].mask(frame["a"] >= frame["a"].nlargest(5).min(), "rare")
+    panel = bench(frame := frame.assign(status=rare), validate=True)
+    panel.run()
+    assert said(panel).startswith("Done. It could not be cross-validated. The focus class 'rare'")
+    assert (panel.result.selected_[0], panel.evaluation) == ("a", None)
+    assert "<th>Not cross-validated<td>The focus class" in report_of(panel)
+    assert rerun(panel, frame=frame)["result"].selected_ == panel.result.selected_
+
+
+@pytest.mark.parametrize("method", ["Target", "MRMR", "Compare"])
+def test_the_report_says_what_was_analysed(frame, method, monkeypatch):
+    monkeypatch.setitem(methods.METHODS, "extra_trees", lambda t: baselines.extra_trees(t, 10))
+    spare = pd.DataFrame(0, frame.index, [f"a long name, number {j}" for j in range(40)])
+    table = spare.join(frame).assign(status=(frame["status"] == "ill") * 1, id=frame.index // 2)
+    panel = tfs.explore()
+    upload(panel, "ward 7.csv", table.to_csv(index=False).encode())
+    for box, label in [
+        ("target", "status"),
+        ("groups", "id"),
+        ("exclude", "c"),
+        ("method", method),
+    ]:
+        choose(getattr(panel, box), label)
+    panel.costs.value, panel.max_features.value, panel.validate.value = "a = 50", "2", False
+    panel.run()
+    report = report_of(panel)
+    for fact in ["File<td>ward 7.csv", "Target<td>status", "Groups<td>id (150", "Excluded<td>c<"]:
+        assert f"<th>{fact}" in report
+    assert method == "MRMR" or "for status = 1</h1>" in report
+    assert method == "MRMR" or "50 for 'a'; 1 for each other column" in report
+
+
+def test_a_file_past_the_limit_of_an_upload_is_named(frame):
+    panel = tfs.explore()
+    panel.file.upload.most_bytes = 100
+    upload(panel, "large.csv", frame.to_csv().encode())
+    assert re.fullmatch(r"large.csv has .* the limit is 100. Give its path.*", said(panel))
+
+
+def send(page, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a file").click()
+    chooser.value.set_files(path)
+
+
+def test_in_jupyterlab_a_study_with_repeat_visits_goes_from_a_large_file_to_a_ranking(
+    lab, tmp_path
+):
+    X, y, patient = visits()
+    X.loc[0, "name"] = "Qu1llfeather"
+    X.assign(id=patient, status=y).to_csv(tmp_path / "visits.csv", index=False)
+    (tmp_path / "large.csv").write_text("x,y\n" + f"0.{'3' * 59},a\n" * 210_000)
+    page = lab(["import tfs_toolkit as tfs\ntfs.explore()"])
+    page.set_viewport_size({"width": 1000, "height": 1000})
+    panel = page.locator(".jp-Cell-outputArea")
+    send(page, tmp_path / "large.csv")
+    panel.get_by_text("large.csv has 210,000 rows").wait_for()
+    send(page, tmp_path / "visits.csv")
+    panel.get_by_text("visits.csv has 640 rows").wait_for()
+    assert panel.evaluate(
+        "area => [...area.querySelectorAll('.widget-html-content')]"
+        ".every(box => box.scrollWidth <= box.clientWidth + 1)"
+    )
+
+    def menu(label):
+        return panel.get_by_label(label, exact=True)
+
+    menu("Target").select_option(label="status")
+    menu("Patient column").select_option(label="id")
+    menu("Focus class").select_option(index=2)
+    menu("Focus class").select_option(label="(the rarest)")
+    menu("Method").select_option(label="MRMR ranking")
+    panel.get_by_role("button", name="Run").click()
+    panel.get_by_text("Done.").wait_for()
+    assert menu("Focus class").input_value() == "(the rarest)"
+    assert "Set aside as identifiers or free text: 'name'" in panel.inner_text()
+    assert NAME not in panel.inner_html()
+
+    code = panel.locator("pre").last.inner_text() + "\nassert result.selected_ == ['dose']"
+    reply = page.evaluate(
+        "async code => (await jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+        ".requestExecute({code}).done).content",
+        code,
+    )
+    assert reply["status"] == "ok", reply
+    menu("Target").select_option(label="dose")
+    assert "stale" in panel.get_by_role("alert").inner_text()
+
+
+def test_in_jupyterlab_stop_is_safe_while_the_libraries_load(lab):
+    page = lab(
+        [
+            "import tfs_toolkit as tfs\ndata = tfs.datasets.load('breast_cancer')\n"
+            "panel = tfs.explore(table := data.X.join(data.y))\npanel.target.value = 30\npanel"
+        ]
+    )
+    panel = page.locator(".jp-Cell-outputArea")
+    panel.get_by_role("button", name="Run").click()
+    panel.get_by_text("Working.").wait_for()
+    page.evaluate("jupyterapp.commands.execute('notebook:interrupt-kernel')")
+    panel.get_by_text("Interrupted.").wait_for()
+    panel.get_by_label("Cross-validate the whole procedure").uncheck()
+    panel.get_by_role("button", name="Run").click()
+    panel.get_by_text("Done.").wait_for()
+    assert "frame = table\n" in panel.locator("pre").last.inner_text()
 
 
 def test_in_jupyterlab_a_file_is_uploaded_and_the_picks_are_read_and_downloaded(lab, tmp_path):
     X, y = ward(rows=1500)
     X.join(y).to_csv(tmp_path / "ward.csv", index=False, sep=";", decimal=",")
     page = lab(["import tfs_toolkit as tfs\ntfs.explore()"])
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Choose a file").click()
-    chooser.value.set_files(tmp_path / "ward.csv")
+    send(page, tmp_path / "ward.csv")
     page.get_by_text("ward.csv has 1,500 rows and 8 columns").wait_for()
 
     panel = page.locator(".jp-Cell-outputArea")
@@ -202,7 +395,9 @@ def test_in_jupyterlab_a_file_is_uploaded_and_the_picks_are_read_and_downloaded(
     panel.get_by_text("Done.").wait_for()
     on_screen = panel.locator("table td:nth-child(2)").all_inner_texts()
     assert {"age", "sodium", "troponin"} <= set(on_screen)
-    assert "tfs.read_table('ward.csv')" in panel.locator("pre").last.inner_text()
+    assert (
+        "tfs.read_table(tfs.widgets.uploaded('ward.csv'))" in panel.locator("pre").last.inner_text()
+    )
 
     with page.expect_download() as download:
         panel.get_by_text("Download the table").click()

@@ -1,7 +1,7 @@
 """The variational classifier on its own."""
 
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from tfs_toolkit.bayes.estimator import BayesianEstimator
 from tfs_toolkit.bayes.fitting import fit_model
 from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.new_rows import Reference
 from tfs_toolkit.tables.quality import column_notes, unusable_columns
 
 
@@ -33,7 +34,7 @@ class VariationalClassifier(BayesianEstimator):
     categorical : list of column labels, optional
         Columns whose numbers stand for categories.
     missing_values : list, or dict from column label to list, optional
-        Codes, such as 999, that mean "missing".
+        Codes, such as 999, that mean "missing". They apply to y too, which a dict may name.
     device : {"auto", "cpu", "gpu"}
     xla : "auto" or bool
         Whether to compile with XLA. "auto" does so on a GPU.
@@ -102,13 +103,13 @@ class VariationalClassifier(BayesianEstimator):
         rows, rng = np.arange(len(target.codes)), generator(self.random_state)
         with runtime.fitting():
             training = (used, rows, target.codes, target.weights)
-            model, columns = fit_model(*training, self._method, runtime, rng, intervals=False)
+            model, _ = fit_model(*training, self._method, runtime, rng, intervals=False)
 
         self._model, self.elbo_, self.elbo_trace_ = model, model.elbo, model.trace
         self.posterior_ = self._weights_table()
-        rare = compress(model.encoding.names(), model.encoding.rare_levels(columns)[1:])
-        self._shown = self.posterior_[~self.posterior_.index.isin(list(rare), level="column")]
-        self._remember(X, table.labels)
+        unlisted = self.posterior_.index.isin(model.encoding.unlisted(used), level="column")
+        self._shown, self._reference = self.posterior_[~unlisted], Reference.of(used, None)
+        self._remember(X, table.labels, target.about)
         return self
 
     def _weights_table(self) -> pd.DataFrame:
@@ -146,7 +147,10 @@ class VariationalClassifier(BayesianEstimator):
         return "\n".join([*self._sentences(), "", self._shown.round(3).to_string(max_rows=60)])
 
     def _sentences(self) -> list[str]:
-        return [f"ELBO: {self.elbo_:,.1f} nats.", *(f"Note: {note}" for note in self.notes_)]
+        lead = f"ELBO: {self.elbo_:,.1f} nats."
+        if len(self._shown) < len(self.posterior_):
+            lead += " Levels that are rare, or one of many, are in posterior_ and not shown here."
+        return [lead, *(f"Note: {note}" for note in self.notes_)]
 
     def _html(self) -> str:
         from tfs_toolkit.charts import to_html

@@ -14,8 +14,10 @@ from tfs_toolkit.bayes.optimise import Method
 from tfs_toolkit.bayes.runtime import Runtime
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.estimator import TableEstimator
+from tfs_toolkit.tables.new_rows import Reference
+from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import Table, learn_table
-from tfs_toolkit.tables.target import Target, read_rows
+from tfs_toolkit.tables.target import Target, read_target
 
 MOST_HIDDEN_UNITS = 1024
 
@@ -34,6 +36,8 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
         "random_state": ["random_state", np.random.Generator],
     }
     _model: FittedModel
+    _reference: Reference
+    _checks_new_rows = True
 
     def _start_fit(
         self, X: Any, y: Any, sample_weight: Any, groups: Any = None
@@ -46,8 +50,9 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
                 f"{MOST_HIDDEN_UNITS:,} units in all, but is {self.hidden_units!r}."
             )
         runtime = Runtime.choose(self.device, self.xla)
-        frame, target = read_rows(X, y, sample_weight, groups)
-        table = learn_table(frame, self.categorical, self.missing_values)
+        rows = labelled_rows(X, y, sample_weight, groups, self.missing_values)
+        target = read_target(rows)
+        table = learn_table(rows.frame, self.categorical, self.missing_values)
 
         self.classes_, self.device_ = target.classes, runtime.device
         return table, target, runtime
@@ -59,7 +64,10 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
 
     def _columns(self, X: Any) -> np.ndarray:
         frame = self._frame(X)
-        return self._model.encode(frame)
+        values, blank = self._reference.read(frame)
+        if self._checks_new_rows:
+            self._reference.check(values, blank)
+        return self._model.encoding.encode(values, blank)
 
     @property
     def model_(self) -> Any:

@@ -6,14 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import linalg, special
 
 from tfs_toolkit.bayes.layers import keras_model
 from tfs_toolkit.bayes.posterior import Posterior, fixed_noise, predictive
 from tfs_toolkit.bayes.runtime import Runtime, each_at_once
 from tfs_toolkit.tables.encoding import Encoding
-from tfs_toolkit.tables.table import read_like
 
 PREDICTIVE_DRAWS, _INTERVAL_DRAWS, _SLOPE_DRAWS = 128, 2048, 64
 
@@ -39,10 +37,6 @@ class FittedModel:
     @property
     def units(self) -> int:
         return sum(len(layer.mean) for layer in self.posterior.layers)
-
-    def encode(self, frame: pd.DataFrame) -> np.ndarray:
-        """New rows, found by column label: (D, n)."""
-        return self.encoding.encode(read_like(frame, self.encoding.columns).values)
 
     def probabilities(self, columns: np.ndarray, draws: int = PREDICTIVE_DRAWS) -> np.ndarray:
         """E_q[softmax(logits)] over fixed draws, so the same row always gives the same: (n, K)."""

@@ -4,7 +4,6 @@ import argparse
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -13,11 +12,29 @@ import tfs_toolkit as tfs
 from tfs_toolkit.cli.arguments import parser
 
 _FLAGS = {  # how Python's messages name an argument, and what is typed here
-    r"(?<=\b[Ss]et )header_row\b": "--header-row",
-    r"(?<=\b[Ss]et )(sheet|decimal|encoding)(?= to )": r"--\1",
+    r"\bheader_row\b": "--header-row",
+    r"\blast_row or separator\b": "--last-row or --separator",
+    r"\blast_row\b": "--last-row",
+    **{rf"(?<=[Ss]et ){n}\b": f"--{n}" for n in ("sheet", "decimal", "encoding", "separator")},
+    r"(?<=set )task\b": "--task",
+    r"\bin as_typed\b": "with --as-typed",
+    r"^as_typed\b": "--as-typed",
+    r"\bin missing_markers\b": "with --missing-marker",
     r"\bin missing_values\b": "with --missing-value",
     r"(?<=name it )in categorical\b": "with --categorical",
+    r"(?<=name it )in required\b": "with --require",
+    r"\bname the focus\b": "name one with --focus",
+    r"Cut a measurement .* fsrmrmr\.": "To rank for a measurement, use tfs rank.",
+    r"^groups\b": "The --groups column",
+    r"^y\b": "The target",
+    r"(?<=[^,] )y\b": "the target",
 }
+
+
+def _in_flags(message: str) -> str:
+    from tfs_toolkit.tables.messages import reworded  # loads NumPy
+
+    return reworded(message, _FLAGS)
 
 
 def _print(selector: Any, style: str) -> None:
@@ -40,12 +57,14 @@ def _select(options: argparse.Namespace) -> None:
     from tfs_toolkit.cli import fitting  # loads pandas, which --help should not wait for
 
     selector, rows = fitting.fit(options)
+    notes = list(map(_in_flags, selector.notes_))
     try:
         if options.chart:
             tfs.charts.save(selector.chart(), options.chart)
-        if options.report:
-            fitting.report(options, selector, rows)
+        if options.report and (refusal := fitting.report(options, selector, rows)):
+            print(f"Not cross-validated. {_in_flags(refusal)}", file=sys.stderr)
     finally:  # a file that cannot be written must not cost the result
+        selector.notes_[:] = notes
         _print(selector, options.format)
         if options.format == "table" and "labels" in options:  # a dataset's codes need a key
             key = [(name, options.labels.get(name, str(name))) for name in selector.selected_]
@@ -79,10 +98,7 @@ _COMMANDS = {"select": _select, "rank": _select, "replicate": _replicate, "fetch
 def _one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename2 or error.filename}: {error.strerror}."
-    message = " ".join(str(error).splitlines())
-    for pattern, flag in _FLAGS.items():
-        message = re.sub(pattern, flag, message)
-    return message
+    return _in_flags(" ".join(str(error).splitlines()))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -45,7 +45,11 @@ def _out_file(text: str, endings: Sequence[str] = ()) -> Path:
 def parser() -> argparse.ArgumentParser:
     shared = _Parser(add_help=False)
     add: Callable[..., object] = shared.add_argument
-    add("file", metavar="FILE", help="a CSV, TSV, Excel or Parquet file, or a name such as satlog")
+    add(
+        "file",
+        metavar="FILE",
+        help="a CSV, Excel, Parquet, Stata, SPSS or SAS file, or a name such as satlog",
+    )
     add("--target", metavar="COLUMN", help="the column to predict (a dataset brings its own)")
     add(
         "--max-features",
@@ -60,19 +64,31 @@ def parser() -> argparse.ArgumentParser:
         ("--missing-value", "CODE", "a code, such as 999, that means missing"),
     ]:
         add(flag, metavar=name, action="append", default=[], help=f"{what} (may be repeated)")
+    add("--groups", metavar="COLUMN", help="a column, such as a patient's, that no split divides")
     add("--weights", metavar="COLUMN", help="a column of row weights")
     add("--seed", metavar="N", type=int, default=0, help="default: 0")
     add("--format", choices=["table", "csv", "json"], default="table", help="default: table")
     add("--chart", metavar="OUT", type=_out_file, help="write a chart: .png, .svg, .pdf or .html")
     page = partial(_out_file, endings=[".html"])
     add("--report", metavar="OUT.html", type=page, help="cross-validate, and write a page to share")
+    add("--all-levels", action="store_true", help="in that page, list a category of many levels")
     add = shared.add_argument_group(
         "reading the file (a message says when one is needed)"
     ).add_argument
     add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by position from 1")
-    add("--header-row", metavar="N", type=int, help="the row of names, from 1, or 0 for none")
+    add("--header-row", metavar="N", help="the row of names, from 1; several, as 1,2,3; or 0")
+    add("--last-row", metavar="N", type=int, help="the last row of data, above any totals or notes")
+    add("--separator", metavar="MARK", help="between cells: one character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", metavar="NAME", help="such as cp1252, if the file is not Unicode")
+    add("--as-typed", metavar="COLUMN", action="append", help="keep it as text (may be repeated)")
+    add(
+        "--missing-marker",
+        dest="missing_markers",
+        metavar="TEXT",
+        action="append",
+        help="marks a missing cell, in place of NA, NULL and the like (may be repeated)",
+    )
 
     as_typed = argparse.RawDescriptionHelpFormatter
     top = _Parser(
@@ -97,7 +113,6 @@ def parser() -> argparse.ArgumentParser:
     about = "Pick the features that tell most about one class, until the evidence runs out."
     add = command("select", about, shared)
     add("--focus", metavar="LABEL", help="the class of interest (default: the rarest)")
-    add("--groups", metavar="COLUMN", help="a column, such as a patient's, that no split divides")
     add("--paper", action="store_true", help="use the method as published")
     add("--device", choices=["auto", "cpu", "gpu"], default="auto", help="where to fit")
 

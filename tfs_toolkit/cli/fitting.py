@@ -11,10 +11,9 @@ import pyarrow.parquet
 
 import tfs_toolkit as tfs
 from tfs_toolkit.datasets.dataset import KEY
-from tfs_toolkit.tables.columns import without_codes
 from tfs_toolkit.tables.files import read_table
-from tfs_toolkit.tables.files.layout import named
-from tfs_toolkit.tables.messages import listing
+from tfs_toolkit.tables.files.reading import named
+from tfs_toolkit.tables.messages import listing, row_numbers
 from tfs_toolkit.tables.table import as_list, positions
 
 
@@ -37,8 +36,10 @@ def _read(options: argparse.Namespace) -> tuple[pd.DataFrame, Any, Any]:
     if not path.exists():
         known = ", ".join(tfs.datasets.NAMES)
         raise ValueError(f"{options.file} is neither a file nor one of the datasets: {known}.")
-    how = ("sheet", "header_row", "decimal", "encoding", "target")
-    return read_table(path, **{name: vars(options)[name] for name in how}), None, None
+    how = ("sheet", "last_row", "separator", "decimal", "encoding", "as_typed", "missing_markers")
+    given = {name: vars(options)[name] for name in (*how, "target")}
+    header_row = options.header_row and row_numbers(options.header_row)
+    return read_table(path, header_row=header_row, **given), None, None
 
 
 def _columns(frame: pd.DataFrame, options: argparse.Namespace, option: str) -> list[Any]:
@@ -62,18 +63,18 @@ def fit(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     )
     weights, groups = (frame[names[0]] if names else None for names in (weighting, grouping))
     X = frame.drop(columns=[target, *weighting, *grouping, *excluded])
-    y = without_codes(frame[target], options.missing_value)
+    y = frame[target]
     rows = {"X": X, "y": y, "sample_weight": weights, "groups": groups}
     shared = {
         "required": _columns(frame, options, "require"),
         "categorical": _columns(frame, options, "categorical"),
-        "missing_values": options.missing_value,
+        "missing_values": options.missing_value or None,
         "random_state": options.seed,
     }
     if options.command == "rank":
         own = {name: vars(options)[name] for name in ("task", "criterion", "use_missing")}
         count = options.max_features or max(X.shape[1], 1)
-        return tfs.MRMRSelector(count, **own, **shared).fit(X, y, weights), rows
+        return tfs.MRMRSelector(count, **own, **shared).fit(**rows), rows
 
     if (focus := options.focus or focus) is not None:  # typed as text, whatever the labels are
         spellings = {
@@ -81,20 +82,23 @@ def fit(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
         }
         focus = focus if focus in set(y.dropna()) else spellings.get(str(focus).casefold(), focus)
     make = tfs.TargetFocusedSelector.paper if options.paper else tfs.TargetFocusedSelector
-    selector = make(focus, device=options.device, progress=sys.stderr.isatty(), **shared)
+    selector = make(focus, device=options.device, **shared)
     if options.max_features:
         selector.set_params(max_features=options.max_features)
     return selector.fit(**rows), rows
 
 
-def report(options: argparse.Namespace, selector: Any, rows: dict[str, Any]) -> None:
-    """Cross-validate where there are classes, and write the page."""
-    from tfs_toolkit.experiments.evaluate import can_evaluate  # loads TensorFlow
-
-    judged, evaluation = selector, None
+def report(options: argparse.Namespace, selector: Any, rows: dict[str, Any]) -> str | None:
+    """Cross-validate, and write the page. Returns the reason if it had to go without that."""
+    judged, evaluation, refusal = selector, None, None
     if options.command == "rank" and not options.max_features:  # cut where the score drops
         judged = tfs.MRMRSelector(**selector.get_params() | {"max_features": "auto"})
-    if can_evaluate(judged, rows["y"]):
-        settings = {"progress": sys.stderr.isatty(), "random_state": options.seed}
-        evaluation = tfs.evaluate(judged, **rows, **settings)
-    tfs.write_report(options.report, selector, evaluation)
+    about = {"File": Path(options.file).name, "Excluded": ", ".join(options.exclude) or "None"}
+    try:
+        evaluation = tfs.evaluate(judged, **rows, random_state=options.seed)
+    except ValueError as error:
+        about["Not cross-validated"] = refusal = str(error)
+    tfs.write_report(
+        options.report, selector, evaluation, about=about, all_levels=options.all_levels
+    )
+    return refusal

@@ -12,7 +12,7 @@ from tfs_toolkit.experiments.experiment import Experiment, set_up
 from tfs_toolkit.experiments.jobs import run_jobs
 from tfs_toolkit.experiments.judges import JUDGES
 from tfs_toolkit.experiments.methods import read_methods
-from tfs_toolkit.tables.messages import listing
+from tfs_toolkit.tables.messages import listing, price_list, show
 from tfs_toolkit.tables.quality import unusable_columns
 from tfs_toolkit.tables.table import as_list
 
@@ -116,4 +116,9 @@ def compare(
     for name in named:
         if idle := len(jobs) - judged.get(name, 0):
             notes.append(f"{name} picked nothing in {idle} splits, which its figures leave out.")
-    return Comparison(runs, experiment.focus, experiment.test_share, notes)
+    settings = {"Missing codes": missing_values, "Categories": categorical, "Seed": random_state}
+    about = experiment.about | {name: show(v) for name, v in settings.items() if v is not None}
+    about["Most features"] = str(max_features)
+    if costs is not None:
+        about["Costs"] = price_list(experiment.table.labels, experiment.prices.price)
+    return Comparison(runs, experiment.focus, experiment.test_share, notes, about)

@@ -1,7 +1,7 @@
 """The result of `compare`: means over splits, and differences paired by split."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.messages import class_name, listing, show
 from tfs_toolkit.tables.table import as_list
 
 METRICS = {
@@ -46,6 +46,7 @@ class Comparison:
     focus: Any
     test_share: float
     notes: list[str]
+    _about: dict[str, str] = field(default_factory=dict)
 
     @property
     def methods(self) -> list[str]:
@@ -120,7 +121,7 @@ class Comparison:
         return methods_chart(
             self._spread(by_size).rename(columns={"se": "band"}).reset_index(),
             METRICS[metric],
-            title=f"Finding {self.focus}",
+            title=f"Finding {class_name(self.focus, self._about)}",
             subtitle=f"Test rows, judged by {JUDGE_NAMES[judge]}. Bands are one standard error.",
         )
 

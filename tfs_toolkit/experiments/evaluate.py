@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.utils._param_validation import Interval, validate_params
 
 from tfs_toolkit.experiments import scoring
@@ -14,12 +15,12 @@ from tfs_toolkit.experiments.jobs import run_jobs
 from tfs_toolkit.experiments.methods import seeded
 from tfs_toolkit.focused.sampling import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS, TargetFocusedSelector
-from tfs_toolkit.information.core import guess_task
 from tfs_toolkit.information.selector import MRMRSelector
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.quality import likely_leaks, unusable_columns
-from tfs_toolkit.tables.table import check_table, learn_table
-from tfs_toolkit.tables.target import as_vector, find_focus, read_rows
+from tfs_toolkit.tables.rows import labelled_rows
+from tfs_toolkit.tables.table import learn_table
+from tfs_toolkit.tables.target import find_focus, guess_task, read_target
 
 
 class Fold(NamedTuple):
@@ -89,13 +90,15 @@ def evaluate(
     """
     if not isinstance(selector, TargetFocusedSelector | MRMRSelector):
         raise ValueError("evaluate takes a TargetFocusedSelector or an MRMRSelector.")
-    check_table(X)
-    if not can_evaluate(selector, y):
+    rows = labelled_rows(X, y, sample_weight, groups, selector.missing_values)
+    task = getattr(selector, "task", "classification")
+    if (guess_task(rows.y) if task == "auto" else task) == "regression":
         raise ValueError(
-            "evaluate needs classes, and MRMR takes this y for a measurement. If it holds classes, "
-            'set task="classification".'
+            "Only classes can be validated, and MRMR takes y for a measurement. If it holds "
+            'classes, set task to "classification".'
         )
-    frame, target = read_rows(X, y, sample_weight, groups)
+    frame, target = rows.frame, read_target(rows)
+    selector = clone(selector).set_params(missing_values=rows.missing_values)
     focus = getattr(selector, "focus", None) if focus is None else focus
     code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
     focus, outcome = target.classes.tolist()[code], Outcome.of(target, code)
@@ -147,20 +150,12 @@ def evaluate(
     )
 
 
-def can_evaluate(selector: Any, y: Any) -> bool:
-    """MRMR can rank for a measurement too, which has no focus class."""
-    task = getattr(selector, "task", "classification")
-    return (
-        guess_task(as_vector(y, len(y), "y").dropna()) if task == "auto" else task
-    ) != "regression"
-
-
 def _fold(data: dict[str, Any], selector: Any, focus: Any, test: np.ndarray) -> Fold:
     """Fit a fresh selector on all but the test rows, and predict those."""
     train = np.delete(np.arange(len(data["y"])), test)
     seen = {name: part if part is None else part.take(train) for name, part in data.items()}
     if isinstance(selector, MRMRSelector):
-        selector.set_params(task="classification").fit(seen["X"], seen["y"], seen["sample_weight"])
+        selector.set_params(task="classification").fit(**seen)
         selector = TargetFocusedSelector(
             required=selector.selected_,
             budget=len(selector.selected_),  # each costs 1, so no other can be added
@@ -172,6 +167,7 @@ def _fold(data: dict[str, Any], selector: Any, focus: Any, test: np.ndarray) -> 
     if not _picks_heed_cv(selector, (seen["y"] == focus).sum()):
         selector.set_params(cv=None)
     selector.set_params(focus=focus, progress=False).fit(**seen)
+    selector._checks_new_rows = False  # they are of the same table, however few and odd they are
     new = data["X"].take(test)
     p = selector.predict_proba(new)[:, selector.classes_.tolist().index(focus)]
     return Fold(p, selector.predict(new) == focus, selector._picked, selector.threshold_)

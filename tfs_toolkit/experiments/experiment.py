@@ -17,8 +17,9 @@ from tfs_toolkit.focused.sampling import Outcome, Split, held_out_splits
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.quality import column_notes, likely_leaks
+from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import Table, learn_table
-from tfs_toolkit.tables.target import find_focus, read_rows
+from tfs_toolkit.tables.target import find_focus, read_target
 
 KEYS = ["split", "judge", "method", "features"]
 
@@ -36,6 +37,7 @@ class Experiment:
     splits: list[Split]
     seeds: list[int]  # one for each split
     notes: list[str]
+    about: dict[str, str]
 
     @cached_property
     def table(self) -> Table:
@@ -95,10 +97,12 @@ def set_up(
     groups: Any = None,
     costs: Any = None,
     panels: Mapping | None = None,
-    **reading: Any,
+    categorical: Any = None,
+    missing_values: Any = None,
 ) -> Experiment:
     """Check the arguments of `compare`, and draw the splits."""
-    frame, target = read_rows(X, y, None, groups)
+    rows = labelled_rows(X, y, None, groups, missing_values)
+    frame, target = rows.frame, read_target(rows)
     code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
     outcome, rng = Outcome.of(target, code), generator(random_state)
     splits = [s for _ in range(repeats) for s in held_out_splits(cv, outcome, target.kept, rng)]
@@ -115,9 +119,10 @@ def set_up(
         y=target.classes[target.codes],
         outcome=outcome,
         focus=target.classes.tolist()[code],
-        reading=reading,
+        reading={"categorical": categorical, "missing_values": rows.missing_values},
         prices=read_prices(list(frame.columns), costs, panels),
         splits=splits,
         seeds=rng.integers(2**31, size=len(splits)).tolist(),
         notes=target.notes,
+        about=target.about,
     )

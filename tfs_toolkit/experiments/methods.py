@@ -37,13 +37,13 @@ def ours(training: Training, selector: TableSelector) -> Picks:
     selector.set_params(
         **{name: value for name, value in training.reading.items() if own[name] is None}
     )
-    arguments = {}
     if isinstance(selector, TargetFocusedSelector):
         no_stop = dict.fromkeys(["cv", "min_confidence", "max_fp_rate", "max_fn_rate"])
         focus = training.focus if own["focus"] is None else own["focus"]
         selector.set_params(focus=focus, progress=False, **no_stop)
-        arguments = {"groups": training.outcome.groups}
-    return Picks.in_order(selector.fit(training.X, training.y, **arguments)._picked)
+    return Picks.in_order(
+        selector.fit(training.X, training.y, groups=training.outcome.groups)._picked
+    )
 
 
 def half_cost(training: Training, selector: TargetFocusedSelector) -> Picks:

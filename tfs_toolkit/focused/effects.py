@@ -15,21 +15,25 @@ import pandas as pd
 from tfs_toolkit.bayes.model import FittedModel
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.encoding import FLAG, WIDEST
-from tfs_toolkit.tables.messages import FEWEST_TO_SHOW, listing
+from tfs_toolkit.tables.messages import listing
+from tfs_toolkit.tables.privacy import FEWEST_TO_SHOW, common_levels, listed_levels
 from tfs_toolkit.tables.table import Table, positions
 
 _SHARES = (0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
 _TIME_UNITS = ((" days", 1), (" hours", 24), (" minutes", 24 * 60), (" seconds", 24 * 3600))
 COLUMNS = ["feature", "contrast", "odds_ratio", "low", "high"]
+Contrasts = tuple[float, str, dict[str, float]]  # a baseline, its name, and values set against it
 
 
 class Landmarks(NamedTuple):
     """The little that effects need to know of a pick's values."""
 
-    values: np.ndarray  # its common levels, its two values, or its rounded quantiles at `_SHARES`
+    values: np.ndarray  # its levels, its two values, or its rounded quantiles at `_SHARES`
     step: float  # a round number near its standard deviation, or 0 if it takes no steps
     often_missing: bool
     unit: tuple[str, int] = ("", 1)  # for times: its name, and how many make a day
+    common: np.ndarray = np.empty(0)  # the levels that enough patients share to be named
+    listed: bool = True  # whether they are named unasked
 
     @property
     def baseline(self) -> float:
@@ -44,13 +48,15 @@ class Landmarks(NamedTuple):
         return f"{x * self.unit[1]:.8g}{unit}"
 
 
-def landmarks(column: Column, x: np.ndarray) -> Landmarks:
+def landmarks(column: Column, x: np.ndarray, groups: np.ndarray | None) -> Landmarks:
     seen = x[~np.isnan(x)]
     missing = len(x) - len(seen) >= FEWEST_TO_SHOW
     if column.kind in ("category", "ordinal"):
-        rows = np.bincount(seen.astype(int))
-        rows = rows[: WIDEST - 1] if column.kind == "category" and len(rows) > WIDEST else rows
-        return Landmarks(np.flatnonzero(rows >= FEWEST_TO_SHOW).astype(float), 0, missing)
+        levels, common = np.unique(seen), common_levels(x, groups).astype(float)
+        if column.kind == "category" and len(levels) > WIDEST:  # the rarest share one weight
+            levels, common = levels[:WIDEST], common[common < WIDEST - 1]
+        listed = len(listed_levels(x, groups)) > 0
+        return Landmarks(levels, 0, missing, common=common, listed=listed)
     ends = np.unique([seen.min(), seen.max()])
     if np.isin(seen, ends).all():
         return Landmarks(ends, 0, missing)
@@ -75,10 +81,11 @@ class Effects(NamedTuple):
     marks: list[Landmarks]
 
     @staticmethod
-    def of(model: FittedModel, focus: int, picks: Table) -> "Effects":
-        return Effects(model, focus, list(map(landmarks, picks.columns, picks.values)))
+    def of(model: FittedModel, focus: int, picks: Table, groups: np.ndarray | None) -> "Effects":
+        marks = [landmarks(*pick, groups) for pick in zip(picks.columns, picks.values, strict=True)]
+        return Effects(model, focus, marks)
 
-    def table(self, per: Mapping, level: float) -> pd.DataFrame:
+    def table(self, per: Mapping, level: float, all_levels: bool) -> pd.DataFrame:
         """A row for each contrast. `per` overrides the steps of straight numbers."""
         columns, rows = self.model.encoding.columns, []
         stepped = [c.label for j, c in enumerate(columns) if self._steps(j)]
@@ -96,23 +103,39 @@ class Effects(NamedTuple):
             raise ValueError("per must give each column a step above zero.")
         log_odds = self.model.log_odds(self.focus)
         for j, (column, marks) in enumerate(zip(columns, self.marks, strict=True)):
-            if not len(marks.values):
-                continue
-            base, (unit, in_a_day) = marks.baseline, marks.unit
-            if self._steps(j):
-                step = per.get(column.label, marks.step)
-                contrasts = {f"per {step:g}{unit} more": base + step / in_a_day}
+            named = marks.common if marks.listed or all_levels else marks.common[:0]
+            if column.levels and len(named) < 2:
+                base, name, contrasts = self._spread_of_levels(log_odds, j)
             else:
-                others = marks.values[1:-1] if marks.step else marks.values
-                name = marks.name(column, base)
-                contrasts = {
-                    f"{marks.name(column, x)} against {name}": x for x in others if x != base
-                }
+                marks = marks._replace(values=named) if len(named) else marks
+                base, name, contrasts = self._contrasts(j, marks, per.get(column.label))
             if marks.often_missing:
-                contrasts[f"missing, against a value of {marks.name(column, base)}"] = np.nan
-            ratios = self._ratios(log_odds, j, np.array(list(contrasts.values())), level)
+                contrasts[f"missing, against {name}"] = np.nan
+            ratios = self._ratios(log_odds, j, base, np.array(list(contrasts.values())), level)
             rows += [(column.label, *row) for row in zip(contrasts, *ratios, strict=True)]
         return pd.DataFrame(rows, columns=COLUMNS)
+
+    def _contrasts(self, j: int, marks: Landmarks, step: float | None) -> Contrasts:
+        column, base = self.model.encoding.columns[j], marks.baseline
+        name = marks.name(column, base)
+        if self._steps(j):
+            step, (unit, in_a_day) = step or marks.step, marks.unit
+            values = {f"per {step:g}{unit} more": base + step / in_a_day}
+        else:
+            others = marks.values[1:-1] if marks.step else marks.values
+            values = {f"{marks.name(column, x)} against {name}": x for x in others if x != base}
+        return base, f"a value of {name}", values
+
+    def _spread_of_levels(self, log_odds: Callable, j: int) -> Contrasts:
+        """One contrast that names no level: the 90th percentile of their odds against the 10th."""
+        levels = self.marks[j].values
+        by_odds = levels[np.argsort(self._ratios(log_odds, j, levels[0], levels, 0.5)[0])]
+        low, high = by_odds[len(levels) // 10], by_odds[-1 - len(levels) // 10]
+        count = len(self.model.encoding.columns[j].levels)
+        if count == 1:  # a box that is ticked or left blank
+            return low, "filled in", {}
+        words = f"a high-risk against a low-risk level, of {count:,}"
+        return low, "a low-risk level", {words: high}
 
     def curves(self, level: float) -> pd.DataFrame:
         """For each number, odds ratios against its median along the middle 95% of its values."""
@@ -121,7 +144,7 @@ class Effects(NamedTuple):
             column = self.model.encoding.columns[j]
             if marks.step and marks.values[0] < marks.values[-1]:
                 x = np.unique(np.interp(np.linspace(0, 6, 25), range(7), marks.values))
-                ratios = self._ratios(log_odds, j, x, level)
+                ratios = self._ratios(log_odds, j, marks.baseline, x, level)
                 rows += [(column.label, column.kind, *row) for row in zip(x, *ratios, strict=True)]
         return pd.DataFrame(rows, columns=["feature", "kind", "value", *COLUMNS[2:]])
 
@@ -146,9 +169,11 @@ class Effects(NamedTuple):
         straight = self.model.encoding.curve_of[j] < 0 and not self.model.posterior.deeper
         return bool(self.marks[j].step) and straight
 
-    def _ratios(self, log_odds: Callable, j: int, x: np.ndarray, level: float) -> np.ndarray:
-        """The median and the interval of the odds ratio of each x against the baseline: (3, x)."""
-        encoding, x = self.model.encoding, np.append(self.marks[j].baseline, x)
+    def _ratios(
+        self, log_odds: Callable, j: int, base: float, x: np.ndarray, level: float
+    ) -> np.ndarray:
+        """The median and the interval of the odds ratio of each x against `base`: (3, x)."""
+        encoding, x = self.model.encoding, np.append(base, x)
         curved = encoding.curve_of[j] >= 0
         columns = np.zeros((self.model.posterior.mean.shape[1], len(x)))
         columns[0], columns[encoding.block(j, curved)] = 1, encoding.encode_block(x, j, curved)

@@ -12,7 +12,7 @@ from tfs_toolkit.focused.effects import Effects
 from tfs_toolkit.focused.heldout import FIGURES
 from tfs_toolkit.focused.path import Limits, Path
 from tfs_toolkit.focused.problem import Problem
-from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.messages import class_name, listing, show
 from tfs_toolkit.tables.quality import likely_leaks
 
 STOP_REASONS = {
@@ -33,13 +33,14 @@ class Report:
     device_: str
     notes_: list[str]
     _effects: Effects
+    _about: dict[str, str]
 
     def _record(self, problem: Problem, path: Path, n_splits: int) -> None:
         labels = pd.Series(problem.table.labels, dtype=object).to_numpy()
         self.selected_ = labels[path.picked].tolist()
         self.curved_ = [self.selected_[step] for step in path.curves.feature]
         self.stop_reason_ = path.stop_reason
-        self._n_splits = n_splits
+        self._n_splits, self._prices = n_splits, problem.prices.price
 
         steps = pd.RangeIndex(1, len(path.picked) + 1, name="step")
         self.path_ = pd.DataFrame(path.rows, steps, [*FIGURES, "elbo", "cost"], dtype=float)
@@ -86,7 +87,9 @@ class Report:
         path = ["", self._table().to_string(index=False)] if table and self.selected_ else []
         return "\n".join([*self._sentences(), *path])
 
-    def effects(self, per: Mapping | None = None, level: float = 0.95) -> pd.DataFrame:
+    def effects(
+        self, per: Mapping | None = None, level: float = 0.95, all_levels: bool = False
+    ) -> pd.DataFrame:
         """Odds ratios of the focus class, in the features' own units, with credible intervals.
 
         Each is adjusted for the other picks. The intervals are conditional on the selection, which
@@ -98,14 +101,17 @@ class Report:
             The step of a straight numeric pick. By default, a round number near its sd.
         level : float
             The intervals' credible level.
+        all_levels : bool
+            List the levels of a category that has more than ten. By default it gets one row that
+            names none, since they may be patients' names.
 
         Returns
         -------
         DataFrame
-            feature, contrast, odds_ratio, low, high. A level in fewer than 5 rows is left out.
+            feature, contrast, odds_ratio, low, high. A level of under 5 patients is left out.
         """
         check_level(level)
-        return self._odds().table(per or {}, level)
+        return self._odds().table(per or {}, level, all_levels)
 
     def _odds(self) -> Effects:
         check_is_fitted(self)
@@ -129,15 +135,16 @@ class Report:
         from tfs_toolkit import charts  # Altair is slow to import
 
         check_is_fitted(self)
+        focus = class_name(self.focus_, self._about)
         if kind in ("path", "cost"):
             draw = charts.path_chart if kind == "path" else charts.cost_chart
-            return draw(self.path_, f"Features for {self.focus_}")
+            return draw(self.path_, f"Features for {focus}")
         if kind == "effects":
-            return charts.odds_chart(self.effects(), f"The odds of {self.focus_}")
+            return charts.odds_chart(self.effects(), f"The odds of {focus}")
         if kind == "curves":
             if not len(curves := self._odds().curves(0.95)):
                 raise ValueError('No pick is a measurement with a curve to draw. Try "effects".')
-            return charts.curves_chart(curves, f"The odds of {self.focus_}")
+            return charts.curves_chart(curves, f"The odds of {focus}")
         if kind != "step":
             raise ValueError(f"kind must be one of {listing(_CHARTS)}, not {show(kind)}.")
         if not len(contest := self.candidates_[self.candidates_["step"] == step]):

@@ -21,6 +21,7 @@ from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.sampling import Outcome, held_out_splits, training_sample
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.estimator import TableSelector
+from tfs_toolkit.tables.new_rows import Reference
 from tfs_toolkit.tables.quality import check_required, column_notes, unusable_columns
 from tfs_toolkit.tables.table import Table, as_list, positions
 from tfs_toolkit.tables.target import find_focus
@@ -52,7 +53,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     categorical : list of columns, optional
         Columns whose numbers stand for categories.
     missing_values : list, or dict from column to list, optional
-        Codes, such as 999, that mean "missing".
+        Codes, such as 999, that mean "missing". They apply to y too, which a dict may name.
     cv : "auto", int, splitter, list of splits, or None
         Where `path_` is measured. "auto" holds out a fifth if there are 500 focus rows or more,
         and otherwise cross-validates the whole search in 5 folds. None measures nothing.
@@ -267,7 +268,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         self.focus_ = self.classes_.tolist()[focus]
         self.focus_count_ = int((target.codes == focus).sum())
         self._record(problem, path, len(splits))
-        self._effects = Effects.of(model, focus, training[0])
+        self._effects = Effects.of(model, focus, training[0], target.groups)
+        self._reference = Reference.of(training[0], target.groups)
         by_absence = self._effects.through_missing(columns)
         self.notes_ = [
             *target.notes,
@@ -276,7 +278,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         ]
         self._model = model
         self._rank_columns(len(table.labels), list(unusable))
-        self._remember(X, table.labels)
+        self._remember(X, table.labels, target.about)
         return self
 
     def _problem(

@@ -18,9 +18,11 @@ from tfs_toolkit.information.result import Ranking
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.messages import listing
+from tfs_toolkit.tables.privacy import MOST_TO_LIST, quoted
 from tfs_toolkit.tables.quality import check_required, column_notes, leak_notes, unusable_columns
-from tfs_toolkit.tables.table import Table, as_frame, as_list, learn_table, positions
-from tfs_toolkit.tables.target import labelled_rows, read_classes
+from tfs_toolkit.tables.rows import labelled_rows
+from tfs_toolkit.tables.table import Table, as_list, learn_table, positions
+from tfs_toolkit.tables.target import guess_task, read_classes
 
 _GIVEAWAY = 2.3  # nats, as from a correlation of 0.995
 
@@ -43,18 +45,16 @@ class Options:
     verbose: int = 0
 
 
-def rank_table(X: Any, y: Any, weights: Any, options: Options) -> Ranking:
+def rank_table(X: Any, y: Any, weights: Any, options: Options, groups: Any = None) -> Ranking:
     if options.criterion not in ("miq", "mid"):
         raise ValueError(f'criterion must be "miq" or "mid", not {options.criterion!r}.')
     start = time.perf_counter()
-    frame = as_frame(X)
-    y, weights, kept, notes = labelled_rows(X, len(frame), y, weights)
-    response, prior_weights = _read_response(y, weights, options, notes)
-    table = learn_table(
-        frame if kept.all() else frame[kept], options.categorical, options.missing_values
-    )
+    rows = labelled_rows(X, y, weights, groups, options.missing_values)
+    weights, notes = rows.weights, rows.notes
+    response, prior_weights = _read_response(rows.y, weights, options, notes)
+    table = learn_table(rows.frame, options.categorical, options.missing_values)
     required = positions(table.labels, as_list(options.required), "required")
-    unusable = unusable_columns(table, trusted=required)
+    unusable = unusable_columns(table, rows.groups, trusted=required)
     check_required(table, required, unusable, options.max_features or "auto")
 
     p = len(table.labels)  # the response is variable p
@@ -96,7 +96,8 @@ def rank_table(X: Any, y: Any, weights: Any, options: Options) -> Ranking:
         notes.append("No column shows a dependence on the target.")
     elif options.max_features and len(scored) < len(ranked):
         notes.append(f"Only {len(scored)} of the picks show a dependence. The others score zero.")
-    return Ranking.of(table.labels, ranked, relevance, list(unusable), options.criterion, notes)
+    results = (ranked, relevance, list(unusable), options.criterion)
+    return Ranking.of(table.labels, *results, notes, rows.about)
 
 
 def _relevance(
@@ -136,16 +137,6 @@ def _leaks(
     )
 
 
-def guess_task(y: pd.Series) -> str:
-    """Labels, and whole numbers with at most 20 values, are classes."""
-    if isinstance(y.dtype, pd.CategoricalDtype):
-        return "classification"
-    table = learn_table(y.to_frame("y"))
-    values = table.values[0]
-    few = not (values % 1 > 0).any() and len(np.unique(values)) <= 20
-    return "classification" if table.columns[0].kind == "category" or few else "regression"
-
-
 def _read_response(
     y: pd.Series, weights: np.ndarray, options: Options, notes: list[str]
 ) -> tuple[Table, np.ndarray]:
@@ -158,7 +149,7 @@ def _read_response(
             raise ValueError('A prior needs classes. Leave it out, or set task="classification".')
         table = learn_table(y.to_frame("y"))
         if table.columns[0].kind == "category":
-            raise ValueError(f"y holds labels, such as {listing(y.unique(), 3)}. Use fscmrmr.")
+            raise ValueError(f"y holds labels: {quoted(y, 3)}. Use fscmrmr.")
         if table.low[0] == table.high[0]:
             raise ValueError("y has one value only, so nothing can tell about it.")
         return table, weights
@@ -181,6 +172,6 @@ def _prior(prior: Any, classes: list) -> np.ndarray:
     if len(shares) != len(classes) or not (np.isfinite(shares) & (shares > 0)).all():
         raise ValueError(
             'prior must be "empirical", "uniform", or a positive number for each class, by label '
-            f"or in this order: {listing(classes, 30)}."
+            f"or in sorted order{f': {listing(classes, 30)}' * (len(classes) <= MOST_TO_LIST)}."
         )
     return shares

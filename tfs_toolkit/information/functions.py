@@ -51,7 +51,7 @@ def fsrmrmr(
     noise_gate : bool
         A predictor competes only if its dependence is significant at 0.05 / predictors.
     missing_values : list, or dict from column label to list, optional
-        Codes, such as 999, that mean "missing" in the predictors.
+        Codes, such as 999, that mean "missing". They apply to y too, which a dict may name.
     required : list of column labels, optional
         Ranked first, in this order. Each scores its relevance.
     random_state : int or None

@@ -11,8 +11,8 @@ from tfs_toolkit.information.partition import Estimator, against
 from tfs_toolkit.information.result import InformationMatrix, Partition
 from tfs_toolkit.tables.limits import MAX_MATRIX, check_shape, check_size
 from tfs_toolkit.tables.quality import check_levels
+from tfs_toolkit.tables.rows import as_vector, check_indexes, read_weights
 from tfs_toolkit.tables.table import Table, as_frame, learn_table
-from tfs_toolkit.tables.target import as_vector, check_indexes, read_weights
 
 
 def mutual_information(

@@ -36,6 +36,7 @@ class Ranking:
     unusable: list[int]
     notes: list[str]
     _path: pd.DataFrame
+    _about: dict[str, str]
 
     @staticmethod
     def of(
@@ -45,6 +46,7 @@ class Ranking:
         unusable: list[int],
         criterion: str,
         notes: list[str],
+        about: dict[str, str],
     ) -> "Ranking":
         steps = pd.RangeIndex(1, len(picks) + 1, name="step")
         path = pd.DataFrame(picks, steps, Pick._fields, dtype=float)
@@ -52,7 +54,7 @@ class Ranking:
         scores[idx] = path["score"]
         path["feature"] = pd.Series(names, dtype=object).to_numpy()[idx]
         path = path.rename(columns={"criterion": criterion})
-        return Ranking(idx, scores, relevance, names, unusable, notes, path)
+        return Ranking(idx, scores, relevance, names, unusable, notes, path, about)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.idx, self.scores))
@@ -74,6 +76,8 @@ class Ranking:
 
     def _sentences(self) -> list[str]:
         lead = f"Ranked {len(self.idx):,} of {len(self.names):,} features. Figures are in nats."
+        if np.isinf(self._path.get("miq", 0)).any():
+            lead += " An MIQ of inf is a feature with no redundancy: the most relevant goes first."
         return [lead, *(f"Note: {note}" for note in self.notes)]
 
     def summary(self, table: bool = True, max_rows: int | None = None) -> str:
@@ -124,7 +128,8 @@ class InformationMatrix(pd.DataFrame):
 class Partition(pd.DataFrame):
     """A DataFrame with a row for each cell. Frames derived from it are plain ones."""
 
-    _metadata: ClassVar = ["_picture"]
+    _metadata: ClassVar = ["_picture", "_shown"]
+    _shown: pd.DataFrame  # the same cells, without the names of levels that may be people's
     _picture: tuple[pd.DataFrame, ...]  # the arguments of `partition_chart`, which hold no rows
 
     def chart(self) -> Any:
@@ -133,10 +138,13 @@ class Partition(pd.DataFrame):
 
         return partition_chart(*self._picture)
 
+    def __repr__(self) -> str:
+        return repr(self._shown)
+
     def _repr_html_(self) -> str:
         from tfs_toolkit.charts import to_html
 
         sentence = "The cells of the partition. Their nats add up to the mutual information."
         if len(self) > _CORNER:
             sentence += f" The table shows the first {_CORNER} of {len(self):,}."
-        return to_html([sentence], self.head(_CORNER), self.chart())
+        return to_html([sentence], self._shown.head(_CORNER), self.chart())

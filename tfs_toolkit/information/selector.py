@@ -83,16 +83,21 @@ class MRMRSelector(TableSelector):
         self.noise_gate = noise_gate
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Rank a table X, (rows, features), for a target y. The weights' scale does not matter."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rank a table X, (rows, features), for a target y. The weights' scale does not matter.
+
+        `groups` labels rows that belong together, such as a patient's visits. A column that names
+        them is set aside.
+        """
         self._forget()
-        self._result = result = rank_table(X, y, sample_weight, Options(**self.get_params()))
+        options = Options(**self.get_params())
+        self._result = result = rank_table(X, y, sample_weight, options, groups)
         self._picked = result.idx.tolist()
         self.selected_ = [result.names[j] for j in self._picked]
         self.path_, self.notes_ = result.to_frame(), result.notes
         self.scores_, self.relevance_ = result.scores, result.relevance
         self._rank_columns(len(result.names), result.unusable)
-        self._remember(X, result.names)
+        self._remember(X, result.names, result._about)
         return self
 
     def summary(self, table: bool = True) -> str:

@@ -4,7 +4,7 @@
 - A larger category has an indicator for each level, left unscaled so that the N(0, 1) prior
   speaks of log odds. Past `WIDEST` levels, the rarest share the last indicator.
 - A missing cell is zero (the average) in those columns. A feature with missing cells has one
-  more column, which flags them.
+  more column, which flags them. A new level is zero too, but is not flagged.
 - A curved number has the three columns of `curves` in place of its one. These come last.
 """
 
@@ -17,7 +17,7 @@ import numpy as np
 
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.curves import PIECES, Curves, fit_curves
-from tfs_toolkit.tables.messages import FEWEST_TO_SHOW
+from tfs_toolkit.tables.privacy import listed_levels
 from tfs_toolkit.tables.table import Table
 
 VALUE, FLAG = -1, -2  # what an encoded column holds, if it is not a level's indicator
@@ -92,22 +92,28 @@ class Encoding:
         curved = (self.columns[j].label for j in self.curves.feature)
         return [*names, *(f"{label} ({piece})" for label in curved for piece in PIECES)]
 
-    def rare_levels(self, encoded: np.ndarray) -> np.ndarray:
-        """Which columns stand for a level too rare in these rows to be named: (encoded,)."""
-        rare = np.zeros(len(encoded), bool)
-        for c, (j, role) in enumerate(zip(self.feature[1:], self.role[1:], strict=True), start=1):
-            if self.columns[j].kind == "category" and role != FLAG:
-                rare[c] = np.count_nonzero(encoded[c] > 0) < FEWEST_TO_SHOW
-        return rare
+    def unlisted(self, table: Table) -> list[str]:
+        """The names of the columns whose levels are not shown unasked."""
+        names, unlisted = self.names(), []
+        for j, column in enumerate(self.columns):
+            if column.kind == "category":
+                listed = listed_levels(table.values[j])  # VALUE, as -1, stands for the last
+                levels = [c for c in self.block(j) if self.role[c] != FLAG]
+                unlisted += [c for c in levels if self.role[c] % len(column.levels) not in listed]
+        return [names[c - 1] for c in unlisted]
 
-    def encode(self, values: np.ndarray) -> np.ndarray:
-        """Encode rows: (features, rows) -> (encoded, rows)."""
+    def encode(self, values: np.ndarray, blank: np.ndarray | None = None) -> np.ndarray:
+        """Encode rows: (features, rows) -> (encoded, rows). By default, every NaN is `blank`."""
         plain, curves = len(self.feature), self.curves
         encoded = np.empty((plain + len(PIECES) * len(curves.feature), values.shape[1]), np.float32)
         step = max(256, _CELLS_AT_ONCE // len(encoded))
         for rows in (slice(i, i + step) for i in range(0, values.shape[1], step)):
             encoded[:plain, rows] = self._standard(values[:, rows], self.feature, slice(None))
             encoded[plain:, rows] = curves.encode(values[curves.feature, rows])
+        if blank is not None:
+            flags = np.flatnonzero(self.role == FLAG)
+            centred = blank[self.feature[flags]] - self.centre[flags, None]
+            encoded[flags] = centred / self.scale[flags, None]
         return encoded
 
     def encode_block(self, x: np.ndarray, j: int, curved: bool) -> np.ndarray:

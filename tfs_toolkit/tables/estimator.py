@@ -1,5 +1,6 @@
 """What every estimator here shares: it remembers a table's columns, and finds them again."""
 
+import warnings
 from collections.abc import Hashable
 from typing import Any
 
@@ -37,7 +38,8 @@ class TableEstimator(BaseEstimator):
                 delattr(self, name)
         self._validate_params()
 
-    def _remember(self, X: Any, labels: list[Hashable]) -> None:
+    def _remember(self, X: Any, labels: list[Hashable], about: dict[str, str]) -> None:
+        self._about = about
         self.n_features_in_, self._labels, self._named = len(labels), labels, is_frame(X)
         if all(isinstance(label, str) for label in labels):
             self.feature_names_in_ = np.array(labels, dtype=object)
@@ -73,8 +75,16 @@ class TableSelector(SelectorMixin, TableEstimator):
         """The selected columns as they are, not encoded, and in their order at `fit`."""
         frame = self._frame(X)
         chosen = named_columns(frame, [self._labels[j] for j in sorted(self._picked)])
-        as_array = _get_output_config("transform", self)["dense"] == "default"
-        return chosen.to_numpy(copy=True) if as_array else chosen.copy()
+        if not self._picked:  # in scikit-learn's words, which users' filters look for
+            warnings.warn("No features were selected, so there are no columns.", stacklevel=3)
+        if _get_output_config("transform", self)["dense"] != "default":
+            return chosen.copy()
+        if all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in chosen.dtypes):
+            return chosen.to_numpy(copy=True)
+        # The next step knows NaN, and not the NA of pandas' nullable types.
+        if all(dtype.kind in "biuf" for dtype in chosen.dtypes):
+            return chosen.to_numpy(float, copy=True, na_value=np.nan)
+        return np.where(chosen.isna(), np.nan, chosen.to_numpy(object))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` returns."""

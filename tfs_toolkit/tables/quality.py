@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 
 import numpy as np
-import pandas as pd
 
 from tfs_toolkit.tables.columns import Column
+from tfs_toolkit.tables.identifiers import identifiers
 from tfs_toolkit.tables.limits import MAX_LEVELS, check_size
 from tfs_toolkit.tables.messages import listing, show
 from tfs_toolkit.tables.table import Table
@@ -18,29 +18,11 @@ def unusable_columns(
 ) -> dict[int, str]:
     """Why each useless column is useless. `trusted` numbers are never taken for identifiers."""
     varies = (table.low < table.high) | (table.has_missing & ~np.isnan(table.low))
-    reasons = dict.fromkeys(np.flatnonzero(~varies).tolist(), CONSTANT)
-    # Only whole numbers with room for a different value in each row can number the rows.
-    rows, span = table.values.shape[1], table.high - table.low
-    suspect = (table.low % 1 == 0) & (span % 1 == 0) & (span >= min(rows / 2, 20))
-    numbering = []
+    reasons = dict.fromkeys(identifiers(table, groups, trusted), IDENTIFIER)
+    reasons |= dict.fromkeys(np.flatnonzero(~varies).tolist(), CONSTANT)
     for j, column in enumerate(table.columns):
-        if j in reasons:
-            continue
-        if column.kind == "category":
-            filled, levels = np.count_nonzero(table.values[j] >= 0), len(column.levels)
-            if levels > max(filled / 2, 10) or _names_the_groups(table.values[j], groups):
-                reasons[j] = IDENTIFIER
-            else:
-                check_levels(column)
-        elif column.kind == "number" and suspect[j] and j not in trusted:
-            values = table.values[j]
-            if _names_the_groups(values, groups):
-                reasons[j] = IDENTIFIER
-            elif _numbers_the_rows(values, span[j]):
-                numbering.append(j)
-    if len(numbering) > 2:  # so many are ranks, unless they run in the rows' order
-        numbering = [j for j in numbering if not (np.diff(table.values[j]) < 0).any()]
-    reasons |= dict.fromkeys(numbering, IDENTIFIER)
+        if column.kind == "category" and j not in reasons:
+            check_levels(column)
     return reasons
 
 
@@ -61,20 +43,6 @@ def check_required(
         raise ValueError(
             f"{len(required)} columns are required, but max_features is {max_features}."
         )
-
-
-def _numbers_the_rows(values: np.ndarray, span: float) -> bool:
-    """Whole numbers, tightly packed and yet hardly repeating. A measurement would repeat."""
-    if span > 10 * len(values) or span < len(values) / 2 or (values % 1 > 0).any():
-        return False
-    values = values[~np.isnan(values)]
-    repeats = len(values) - len(np.unique(values))
-    by_chance = len(values) + (span + 1) * np.expm1(-len(values) / (span + 1))
-    return bool(by_chance >= 5 and repeats <= by_chance / 10)
-
-
-def _names_the_groups(values: np.ndarray, groups: np.ndarray | None) -> bool:
-    return groups is not None and np.array_equal(pd.factorize(values)[0], groups)
 
 
 def separation(values: np.ndarray, is_focus: np.ndarray, unordered: bool = False) -> float:
@@ -132,12 +100,15 @@ def leak_notes(
 
 
 def column_notes(table: Table, unusable: dict[int, str]) -> list[str]:
-    """What was set aside, and which numbers look like codes for "missing"."""
+    """What was set aside, how text was read, and which numbers look like codes for "missing"."""
     notes = [
         f"Set aside as {reason}: {listing(labels)}."
         for reason in (CONSTANT, IDENTIFIER)
         if (labels := [table.labels[j] for j in sorted(unusable) if unusable[j] == reason])
     ]
+    used = [c for j, c in enumerate(table.columns) if c.remark and j not in unusable]
+    for remark in dict.fromkeys(column.remark for column in used):
+        notes.append(f"{remark} in {listing(c.label for c in used if c.remark == remark)}.")
     for (value, piled), labels in _strays(table).items():
         notes.append(
             f"The value {value:.10g} {'piles up' if piled else 'lies'} far from the rest in "

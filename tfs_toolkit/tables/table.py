@@ -1,6 +1,6 @@
 """A user's table as one matrix of floats, with a record of how each column was read."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from tfs_toolkit.lazy import import_late
+from tfs_toolkit.tables.codes import codes_for
 from tfs_toolkit.tables.columns import Column, describe
 from tfs_toolkit.tables.limits import MAX_MAGNITUDE, check_shape
 from tfs_toolkit.tables.messages import listing, nearest, show
@@ -106,13 +107,9 @@ def learn_table(frame: pd.DataFrame, categorical: Any = None, missing_values: An
         raise ValueError(f"X has 0 {'columns' if len(frame) else 'rows'}. It needs at least 1.")
     labels = list(frame.columns)
     declared = set(positions(labels, as_list(categorical), "categorical"))
-    if isinstance(missing_values, Mapping):
-        positions(labels, missing_values, "missing_values")
-        codes = [as_list(missing_values.get(label)) for label in labels]
-    else:
-        codes = [as_list(missing_values)] * len(labels)
+    codes = [codes_for(label, missing_values) for label in labels]
     columns = [
-        Column(labels[j], missing_values=tuple(codes[j]))
+        Column(labels[j], missing_values=codes[j])
         if plain and j not in declared
         else describe(frame.iloc[:, j].rename(labels[j]), j in declared, codes[j])
         for j, plain in enumerate(_plain_numbers(frame))

@@ -15,6 +15,7 @@ from tfs_toolkit.widgets.offline import show
 from tfs_toolkit.widgets.prior_to_posterior import prior_to_posterior
 from tfs_toolkit.widgets.reparameterisation import reparameterisation
 from tfs_toolkit.widgets.replication import comparison, replication
+from tfs_toolkit.widgets.workbench.upload import uploaded
 
 __all__ = [
     "Control",
@@ -32,4 +33,5 @@ __all__ = [
     "reparameterisation",
     "replication",
     "show",
+    "uploaded",
 ]

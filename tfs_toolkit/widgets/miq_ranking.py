@@ -9,8 +9,8 @@ import pandas as pd
 
 import tfs_toolkit as tfs
 from tfs_toolkit.charts.style import BLUE, ORANGE
-from tfs_toolkit.tables.table import as_frame, named_columns
-from tfs_toolkit.tables.target import labelled_rows
+from tfs_toolkit.tables.rows import labelled_rows
+from tfs_toolkit.tables.table import named_columns
 from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
 from tfs_toolkit.widgets.inputs import table_or_default
 
@@ -25,8 +25,8 @@ def ranked(X: Any, y: Any, criterion: str) -> tuple[list[str], np.ndarray, np.nd
     path = path.dropna(subset="redundancy")  # the others show no dependence, and never compete
     if len(path) < 2:
         raise ValueError("Fewer than two columns show a dependence on y, so there are no steps.")
-    frame = named_columns(as_frame(X), list(path["feature"]))
-    shared = tfs.mutual_information_matrix(frame[labelled_rows(X, len(frame), y, None).kept])
+    frame = named_columns(labelled_rows(X, y).frame, list(path["feature"]))
+    shared = tfs.mutual_information_matrix(frame)
     return list(map(str, path["feature"])), path["relevance"].to_numpy(), shared.to_numpy()
 
 

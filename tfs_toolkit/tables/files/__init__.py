@@ -1,77 +1,113 @@
 """A file, as people save it, to a frame."""
 
+from collections.abc import Sequence
 from os import SEEK_END, PathLike
 from pathlib import Path
 from typing import BinaryIO
 
 import pandas as pd
-import pyarrow
-import pyarrow.parquet
-from pandas.api.types import infer_dtype
+from pandas.api.types import is_integer
 
-from tfs_toolkit.tables.files.cells import is_plain_text, one_spelling
 from tfs_toolkit.tables.files.delimited import read_delimited
+from tfs_toolkit.tables.files.formats import kind_of, unpacked
+from tfs_toolkit.tables.files.reading import Reading
+from tfs_toolkit.tables.files.typed import read_parquet, read_statistical
 from tfs_toolkit.tables.files.workbook import read_workbook
-from tfs_toolkit.tables.limits import FEWER, MAX_FILE_BYTES, check_shape, check_size
+from tfs_toolkit.tables.limits import FEWER, MAX_FILE_BYTES, check_size
 from tfs_toolkit.tables.messages import show
+from tfs_toolkit.tables.table import as_list
 
-_PARQUET, _WORKBOOK = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how such files begin
+_READERS = {"text": read_delimited, "workbook": read_workbook, "parquet": read_parquet}
+_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
 def read_table(
     source: str | PathLike[str] | BinaryIO | bytes,
     *,
     sheet: str | int | None = None,
-    header_row: int | None = None,
+    header_row: int | Sequence[int] | None = None,
+    last_row: int | None = None,
+    separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    as_typed: str | Sequence[str] | None = None,
+    missing_markers: str | Sequence[str] | None = None,
     target: str | None = None,
 ) -> pd.DataFrame:
-    r"""Read a CSV, TSV, Excel, OpenDocument or Parquet file, whatever its extension.
+    r"""Read a text, Excel, OpenDocument, Parquet, Stata, SPSS or SAS file, compressed or not.
 
-    Titles, footers, empty rows and stray spaces are dropped. Where the file can be read in two
-    ways, a ValueError names the argument to set. Arguments that do not apply to it are ignored.
+    Where a guess could lose or change data, a ValueError names the argument to set. Arguments that
+    do not apply to the file are ignored.
 
     Parameters
     ----------
     source : path, binary file or bytes
     sheet : str or int, optional
         A workbook's sheet, by name or by position from 1.
-    header_row : int, optional
-        The row of column names, numbered as a spreadsheet shows it, from 1. With 0 there is
+    header_row : int or list of int, optional
+        The row of column names, numbered as a spreadsheet shows it, from 1. Of several, the first
+        gives the names, and the others complete those that are blank or repeat. With 0 there is
         none, and the columns are called "column 1", "column 2" and so on.
+    last_row : int, optional
+        The last row of data, if totals or notes follow it.
+    separator : str, optional
+        What stands between the cells of a text file: one character, "tab" or "space".
     decimal : {".", ","}, optional
         The decimal mark of numbers that are stored as text.
     encoding : str, optional
-        The encoding of a text file that is not Unicode, such as "cp1252".
+        The encoding of a file that is not Unicode, such as "cp1252".
+    as_typed : list of column names, optional
+        Columns to keep cell for cell, as categories: 1,3 stays a list, and NA a region.
+    missing_markers : list of str, optional
+        What marks a missing cell, in place of NA, NULL, ? and the like. An empty cell always does.
     target : str, optional
         A column that the table is known to have. It helps to find the header and the sheet.
 
     Returns
     -------
     DataFrame
+        `attrs["notes"]` lists whatever was tidied. A selector adds those to its own `notes_`.
 
     Examples
     --------
-    >>> read_table(b"Ward 7\n\ndose;smoker\n0,5;Yes\n?;no\n12,25;YES \n3;Yes\n")
+    >>> frame = read_table(b"Ward 7\n\ndose;smoker\n0,5;Yes\n;no\n12,25;YES\n3;Yes\n")
+    >>> frame
         dose smoker
     0   0.50    Yes
     1    NaN     no
     2  12.25    Yes
     3   3.00    Yes
+    >>> print(*frame.attrs["notes"], sep="\n")
+    Lines above the table were left out: row 1.
+    Commas in numbers were read as decimal marks.
+    Words typed in several cases were taken for one level in 'smoker'.
     """
+    rows, separator = as_list(header_row), separator and _SEPARATORS.get(separator, separator)
+    _check_options(rows, last_row, separator, decimal)
+    markers = None if missing_markers is None else as_list(missing_markers)
+    how = (sheet, rows, last_row, separator, decimal, encoding, as_list(as_typed), markers, target)
+    reading, data = Reading(*how), unpacked(read_bytes(source))
+    name = source if isinstance(source, str | PathLike) else getattr(source, "name", None)
+    path = Path(name).expanduser() if isinstance(name, str | PathLike) else None
+    if (kind := kind_of(data)) in _READERS:
+        frame = _READERS[kind](data, reading)
+    else:
+        frame = read_statistical(data, kind, path, reading)
+    frame.attrs = {"notes": reading.all_notes()} | ({"file": path.name} if path else {})
+    return frame
+
+
+def _check_options(
+    rows: list[int], last_row: int | None, separator: str | None, decimal: str | None
+) -> None:
+    if not all(is_integer(row) and row >= (len(rows) > 1) for row in rows):
+        raise ValueError("Set header_row to a row number from 1, or several, or to 0 for none.")
+    if last_row is not None and not (is_integer(last_row) and last_row > max(rows, default=0)):
+        raise ValueError(f"Set last_row to a row number below the header, not {show(last_row)}.")
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise ValueError(f"Set separator to one character, tab or space, not {show(separator)}.")
     if decimal not in (None, ".", ","):
         raise ValueError(f"Set decimal to '.' or ',', not {show(decimal)}.")
-    if header_row is not None and not (pd.api.types.is_integer(header_row) and header_row >= 0):
-        raise ValueError(
-            f"Set header_row to a row number from 1, or to 0 for no header, not {show(header_row)}."
-        )
-    data = read_bytes(source)
-    if data.startswith(_PARQUET) and b"\0" in data[:1000]:  # PAR1 is also a protein
-        return _read_parquet(data)
-    if data.startswith(_WORKBOOK):
-        return read_workbook(data, sheet, header_row, decimal, target)
-    return read_delimited(data, encoding, header_row, decimal, target)
 
 
 def read_bytes(source: str | PathLike[str] | BinaryIO | bytes) -> bytes:
@@ -99,20 +135,3 @@ def read_bytes(source: str | PathLike[str] | BinaryIO | bytes) -> bytes:
 
 def _check_length(size: int) -> None:
     check_size("The file", size, "bytes", MAX_FILE_BYTES, FEWER)
-
-
-def _read_parquet(data: bytes) -> pd.DataFrame:
-    try:
-        file = pyarrow.parquet.ParquetFile(
-            pyarrow.BufferReader(data), page_checksum_verification=True
-        )
-        check_shape("The file", file.metadata.num_rows, file.metadata.num_columns)
-        frame = file.read().to_pandas()
-    except (pyarrow.ArrowException, OSError) as error:
-        raise ValueError("This Parquet file is damaged or cut short. Get a fresh copy.") from error
-    named = [name for name in frame.index.names if name is not None and name not in frame]
-    frame = frame.reset_index(named).reset_index(drop=True)
-    for name, cells in frame.items():
-        if infer_dtype(cells) == "string" and not is_plain_text(cells):
-            frame[name] = one_spelling(cells)
-    return frame

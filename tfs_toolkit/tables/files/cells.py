@@ -1,111 +1,137 @@
-"""One column of a file: its spaces, missing cells, spellings and type."""
+"""A file's columns get their types, by the rules with which the selectors read a frame."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow
-import pyarrow.compute as arrow
 from pandas.api.types import infer_dtype
 
-from tfs_toolkit.tables.columns import describe
+from tfs_toolkit.tables.columns import Column, describe
+from tfs_toolkit.tables.files.reading import Reading, label
+from tfs_toolkit.tables.messages import show
+from tfs_toolkit.tables.numbers import may_be_ticks, parse_number
+from tfs_toolkit.tables.spelling import MERGED, SPACES, one_spelling, rewritten, spellings
 
-TEXT = "string[pyarrow]"  # whose methods run at Arrow's speed in every pandas
-SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
-MISSING = [
-    *["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?"],  # but not "None"
-    *["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"],
-]
-CODE = r"\s*(?:0\d+|\d{16,})\s*"  # digits that a float would not give back
-_NO_TEXT, _USUAL_TEXT = pd.Series([], dtype=TEXT), pd.Series(["a"]).dtype
-_NO_WORD = (  # a cell that has stray spaces, or may be a number, a boolean or missing
-    f"^[{SPACES}]|[{SPACES}]$|^[-+.,'0-9eE\u2019\u2212\uff0c-\uff19{SPACES}]*$"
-    f"|^(?i:[-+]?(inf|infinity|nan.*)|true|false)$|^({'|'.join(map(re.escape, MISSING))})$"
-)
+_CODE = re.compile(r"0\d+|\d{16,}")  # digits that a float would not give back
+_ALSO_LEVELS = {"NA": r"(?!YES$)[A-Z]{2,5}", "null": r"[-a-z ]+"}  # North America; a genotype
 
 
-def is_plain_text(cells: pd.Series) -> bool:
-    """Whether a column holds only words, each spelt in one way. Most text does, and needs no work.
-
-    Arrow is called directly, since pandas would add a millisecond to each of many columns.
-    """
-    if cells.dtype != _USUAL_TEXT:
-        return False
-    try:
-        words = pyarrow.array(cells.unique(), pyarrow.large_string(), from_pandas=True).drop_null()
-    except pyarrow.ArrowException:  # a workbook's numbers or dates
-        return False
-    spellings = arrow.utf8_lower(arrow.utf8_normalize(arrow.utf8_trim_whitespace(words), "NFD"))
-    if not 0 < len(words) == len(spellings.unique()):
-        return False
-    if len(words) < 1000:  # Arrow compiles the pattern at each call, which pays only for many
-        return not any(map(re.compile(_NO_WORD).search, words.to_pylist()))
-    return not arrow.any(arrow.match_substring_regex(words, _NO_WORD)).as_py()
-
-
-def text_of(cells: pd.Series) -> pd.Series:
-    """The cells that are text. In a workbook, they may lie among numbers and dates."""
-    if cells.dtype.kind != "O":
-        return _NO_TEXT
-    cells = cells.dropna()
-    if infer_dtype(cells) != "string":
-        cells = cells[np.array([isinstance(cell, str) for cell in cells], bool)]
-    return cells.astype(TEXT)
+def tidy(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Make each column of text numbers, booleans or words, with its markers missing."""
+    columns, typed = dict(frame.items()), reading.typed_columns(list(frame))
+    for name, cells in frame.select_dtypes(["object", "string"]).items():
+        columns[name] = cleaned(cells, reading) if name not in typed else cells
+    columns |= {name: rewritten(columns[name], label).astype("category") for name in typed}
+    texts = [describe(cells, False, ()) for cells in columns.values() if _has_text(cells)]
+    _check_markers([column for column in texts if column.kind == "category"], reading)
+    numeric = [column for column in texts if column.kind == "number"]
+    mark = reading.decimal or _decimal_mark(numeric, columns, reading)
+    if mark == "," and not reading.decimal:
+        reading.notes.append("Commas in numbers were read as decimal marks.")
+    for column in texts:
+        cells = columns[column.label]
+        if column.kind == "number":
+            columns[column.label] = _numbers(cells, column, mark, reading)
+        elif {*map(str.lower, column.levels)} == {"true", "false"} and not cells.hasnans:
+            columns[column.label] = cells.astype(str).str.lower() == "true"
+        else:
+            columns[column.label] = words(cells, reading)
+    return pd.DataFrame({name: finished(cells) for name, cells in columns.items()})
 
 
-def with_text(cells: pd.Series, text: pd.Series) -> pd.Series:
-    """The column, with new text in place of `text_of(cells)`."""
-    if len(text) == cells.count():
-        return text.reindex(cells.index)
-    cells = cells.copy()
-    cells.loc[text.index] = text.to_numpy(object, na_value=np.nan)
-    return cells
+def _has_text(cells: pd.Series) -> bool:
+    return infer_dtype(cells) in ("string", "mixed", "mixed-integer")
 
 
-def trimmed(cells: pd.Series) -> pd.Series:
-    if is_plain_text(cells) or (text := text_of(cells)).empty:
-        return cells
-    text = text.str.strip(SPACES)
-    return with_text(cells, text.mask(text.isin(MISSING)))
+def cleaned(cells: pd.Series, reading: Reading) -> pd.Series:
+    """Without stray spaces, and missing wherever a marker stood."""
+
+    def clean(cell: object) -> object:
+        if (text := cell.strip(SPACES) if isinstance(cell, str) else cell) in reading.missing:
+            reading.marked[text].append(cells.name)
+            return ""
+        reading.tidied("Stray spaces were removed" * (text != cell), cells.name)
+        return text
+
+    return rewritten(cells, clean)
+
+
+def words(cells: pd.Series, reading: Reading) -> pd.Series:
+    """Yes, yes and YES get the commonest spelling, so that they are one class of a target too."""
+    cells = cells if infer_dtype(cells) == "string" else rewritten(cells, label)
+    reading.tidied(MERGED * ((merged := one_spelling(cells)) is not cells), cells.name)
+    return merged
+
+
+def _check_markers(categories: list[Column], reading: Reading) -> None:
+    """A marker that stands only among words which are written like it may be one of them."""
+    for marker, like in _ALSO_LEVELS.items() if reading.missing_markers is None else []:
+        where = set(reading.marked.get(marker, []))
+        alike = [
+            c
+            for c in categories
+            if c.label in where and all(re.fullmatch(like, t) for t in c.levels)
+        ]
+        if where and len(alike) == len(where):
+            raise ValueError(
+                f"In column {show(alike[0].label)}, {show(marker)} may be a level. If it is, name "
+                "the column in as_typed. If it means missing, name it in missing_markers."
+            )
+
+
+def _decimal_mark(numeric: list[Column], columns: dict, reading: Reading) -> str:
+    """The mark that some column proves. It is an error if both are, or if one is needed."""
+    proofs = {c.decimal: c.label for c in reversed(numeric) if c.decimal} | reading.proofs
+    if len(proofs) > 1:
+        raise ValueError(
+            f"The file has both decimal marks: a point in column {show(proofs['.'])}, and a comma "
+            f"in {show(proofs[','])}. Set decimal to ',' for both, or to '.' if commas part codes."
+        )
+    for column in (column for column in numeric if not column.decimal and "." not in proofs):
+        texts, where = spellings(columns[column.label])[1], f"In column {show(column.label)}, the"
+        if (cell := may_be_ticks(texts)) and not any(text.count(",") > 1 for text in texts):
+            raise ValueError(
+                f"{where} comma in {cell} is ambiguous. Set decimal to ',' for decimals, or name "
+                "the column in as_typed for a list of codes."
+            )
+        for cell in [] if proofs else (t for t in texts if "," in t or reading.usual_mark == ","):
+            if parse_number(cell).is_ambiguous:
+                raise ValueError(
+                    f"{where} mark in {cell} is ambiguous. Set decimal to the file's decimal mark, "
+                    "'.' or ','. The other is taken for thousands."
+                )
+    return next(iter(proofs), ".")
+
+
+def _numbers(cells: pd.Series, column: Column, mark: str, reading: Reading) -> pd.Series:
+    """A cell such as <0.5 keeps its column as text, for the selector to name."""
+    positions, texts = spellings(cells)
+    if any(map(_CODE.fullmatch, texts)):
+        return words(cells, reading)
+    ticks = may_be_ticks(texts) and (mark == "." or any(text.count(",") > 1 for text in texts))
+    if ticks or (column.decimal, mark) == (",", "."):
+        reading.tidied("Commas were taken to part codes", column.label)
+        return words(cells, reading).astype("category")
+    values = replace(column, decimal=column.decimal or mark).parse(cells.dropna().unique().tolist())
+    if np.isnan(values).any():
+        plain = [
+            t if np.isnan(v) else label(v) + column.unit for v, t in zip(values, texts, strict=True)
+        ]
+        return pd.Series(plain).reindex(positions).reset_index(drop=True)
+    reading.tidied(
+        f"Numbers were read without their {column.unit}" * bool(column.unit), column.label
+    )
+    return pd.Series(np.append(values, np.nan)[positions])
 
 
 def finished(cells: pd.Series) -> pd.Series:
-    """Numbers, dates or booleans if every cell is one, and otherwise text."""
-    if cells.dtype.kind == "O":
-        kind = infer_dtype(cells.dropna()) if cells.dtype == object else "string"
-        if kind in ("date", "datetime"):
-            return cells.astype("datetime64[us]")  # nanoseconds cannot hold 9999-12-31
-        if kind in ("time", "timedelta"):
-            return pd.to_timedelta(cells.map(str, na_action="ignore"))
-        text = cells.astype(TEXT)
-        if text.isin(["True", "TRUE", "true", "False", "FALSE", "false"]).all():
-            return (text.str.lower() == "true").astype(bool)
-        try:
-            pyarrow.array(text.array[:100]).cast("double")  # failing on every cell would be slow
-            if text_of(cells).str.fullmatch(CODE).any():
-                return _as_text(cells)
-            numbers = pyarrow.array(text.array).cast("double").to_numpy(zero_copy_only=False)
-            cells = pd.Series(numbers, name=cells.name, copy=True)
-        except ValueError:
-            return _as_text(cells)
-    if cells.dtype.kind != "f" or not (values := cells.to_numpy())[0].is_integer():
+    """Whole numbers, dates and times, each in pandas' own type."""
+    if (kind := infer_dtype(cells)) in ("date", "datetime", "datetime64"):
+        return cells.astype("datetime64[us]")  # nanoseconds cannot hold 9999-12-31
+    if kind in ("time", "timedelta"):
+        return pd.to_timedelta(cells.map(str, na_action="ignore"))
+    if kind != "floating" or not (values := cells.to_numpy())[0].is_integer():
         return cells
     whole = (values.round() == values).all() and abs(values).max() < 2**53
     return cells.astype(int) if whole else cells
-
-
-def _as_text(cells: pd.Series) -> pd.Series:
-    if cells.dtype == object:  # a workbook's 2 is a float
-        cells = cells.map(
-            lambda cell: str(cell).removesuffix(".0" * isinstance(cell, float)), "ignore"
-        )
-    return one_spelling(pd.Series(cells.to_numpy(object, na_value=np.nan), name=cells.name))
-
-
-def one_spelling(cells: pd.Series) -> pd.Series:
-    """Write Yes, yes and YES in the commonest way, so that they are one class of a target too."""
-    distinct = pd.Series(cells.dropna().unique(), dtype=TEXT)
-    if distinct.str.strip().str.normalize("NFC").str.lower().is_unique:
-        return cells
-    column = describe(cells, categorical=True, missing_values=())
-    return pd.Series(column.read(cells), name=cells.name).map(dict(enumerate(column.levels)))

@@ -4,173 +4,182 @@ import csv
 import io
 import json
 import re
-import warnings
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import islice, zip_longest
 from typing import Any, TextIO
 
 import pandas as pd
 from clevercsv import Detector
 
-from tfs_toolkit.tables.files.cells import CODE, MISSING, TEXT, is_plain_text
-from tfs_toolkit.tables.files.layout import HEAD, Rows, find_header, label, named, tidy
-from tfs_toolkit.tables.files.marks import USUAL_MARK, Marks, mark_shown
+from tfs_toolkit.tables.files.cells import tidy
+from tfs_toolkit.tables.files.formats import refuse_other_text
+from tfs_toolkit.tables.files.layout import HEAD, column_names, find_header, table_of
+from tfs_toolkit.tables.files.reading import Reading
 from tfs_toolkit.tables.limits import check_shape
-from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.messages import show
+from tfs_toolkit.tables.numbers import may_be_ticks, parse_number
 
 _SEPARATORS = ",;\t|"
-_OTHER_FORMAT = r'(?i)\s*(<(\?xml|!doctype|html|table)\b|%PDF|\{\\rtf|(\[\s*)?\{\s*")'
-_OPEN_QUOTE = 'A quotation mark (") opens a cell and is never closed. Remove it.'
-_NOT_A_TABLE = "The file is damaged, or is not CSV, TSV, a workbook or Parquet. Save it as one."
+_USUAL_MARK = {",": ".", ";": ","}
+_OPEN_QUOTE = 'A quotation mark (") opens a cell and is not closed in its row. Remove it.'
 
 
-def read_delimited(
-    data: bytes,
-    encoding: str | None,
-    header_row: int | None,
-    decimal: str | None,
-    target: str | None,
-) -> pd.DataFrame:
+def read_delimited(data: bytes, reading: Reading) -> pd.DataFrame:
     # Only Unicode is recognised. A table has too few words to tell one code page from another.
-    encoding = encoding or json.detect_encoding(data)
+    encoding = reading.encoding or json.detect_encoding(data)
     try:
         file = io.TextIOWrapper(io.BytesIO(data), encoding)
     except LookupError:
         raise ValueError(
             f"No encoding is called {show(encoding)}. Set encoding to a name such as cp1252."
         ) from None
+    refuse_other_text(data[:2000].decode(encoding, "ignore"))
     try:
-        return _read(file, data.count(b"\n") or data.count(b"\r"), header_row, decimal, target)
-    except UnicodeError as error:
-        raise ValueError(_undecodable(error, encoding)) from None
-
-
-def _undecodable(error: UnicodeError, encoding: str) -> str:
-    advice = "Save it as CSV UTF-8."
-    if isinstance(error, UnicodeDecodeError) and encoding.lower().startswith("utf-8"):
-        if b"\0" in error.object:
-            return _NOT_A_TABLE
-        words = re.findall(rb'[^\s,;|"]{0,20}[\x80-\xff][^\s,;|"]{0,20}', error.object)
-        word = words[0].decode("cp1252", "replace")
-        advice = (
-            f"If {show(word)} is spelt correctly, set encoding to cp1252 (Western Windows). If "
-            "not, try cp1250 (Central European), cp1251 (Cyrillic) or mac_roman, or save the file "
-            "as CSV UTF-8."
-        )
-    return f"The file is not in the encoding {encoding.removesuffix('-sig')}. {advice}"
-
-
-def _read(
-    file: TextIO, lines: int, header_row: int | None, decimal: str | None, target: str | None
-) -> pd.DataFrame:
-    separator = _separator(file, header_row, target)
-    start = file.tell()
-    records = csv.reader(iter(file.readline, ""), delimiter=separator, skipinitialspace=True)
-    try:
-        head = list(islice(records, (header_row or 0) + HEAD))
+        return _read(file, data.count(b"\n") or data.count(b"\r"), reading)
     except csv.Error:
         raise ValueError(_OPEN_QUOTE) from None
-    check_shape("The file", 1, max(map(len, head), default=0))
-    row, header = find_header(head, header_row, target)
-    width = max(map(len, [header, *head[row:]]))
-    check_shape("The file", lines - row, width)
-    place, shown = next(_marks_shown(head[row:]), (0, ""))
-    mark = decimal or mark_shown(shown) or "."
+    except UnicodeError:
+        letters = sorted(set(data.decode("cp1252", "ignore")) - set(map(chr, range(128))))
+        raise ValueError(
+            f"The file is not in the encoding {encoding.removesuffix('-sig')}. If it has the "
+            f"letters {''.join(letters[:12])}, set encoding to cp1252 (Western Windows). If not, "
+            "try cp1250 (Central European), cp1251 (Cyrillic) or mac_roman, or save it as UTF-8."
+        ) from None
 
-    def parse(as_text: list[int]) -> pd.DataFrame:
+
+def _read(file: TextIO, n_lines: int, reading: Reading) -> pd.DataFrame:
+    separator, start = _separator(file, reading), file.tell()
+
+    def top(count: int) -> list[list[str]]:
         file.seek(start)
-        list(islice(csv.reader(iter(file.readline, ""), records.dialect), row))
-        return _parse(file, separator, mark, width, dict.fromkeys(as_text, TEXT))
+        return list(islice(_records(iter(file.readline, ""), separator), count))
 
-    codes = _columns_of_codes(head[row:])
-    body, proof = parse(codes), None
-    if shown and body[place].dtype.kind == "f":
-        name = header[place] if place < len(header) else ""
-        proof = mark, f"{shown} in column {show(name or f'column {place + 1}')}"
-    elif not decimal and (mark == "," or separator == ";" or _has_commas(body)):
-        # What pandas took for a decimal mark may not be one, so keep those numbers as typed.
-        floats = [j for j, cells in body.items() if cells.dtype.kind == "f" and cells.count()]
-        body = parse(codes + floats) if floats else body
-    if header and len(spilt := body.iloc[:, len(header) :].dropna(how="all")):
-        cells = body.loc[spilt.index[0]].dropna()
-        raise _misfit(separator, f"The first is {listing(cells)}.")
-    return tidy(body, header, Marks(decimal, USUAL_MARK.get(separator), proof))
+    head = top(max(reading.header_rows, default=0) + HEAD)[: reading.last_row]
+    check_shape("The file", 1, max(map(len, head), default=0))
+    row, header = find_header(head, reading)
+    header = _with_row_names(header, head[row:], reading)
+    names = column_names(header, max(map(len, [*header, *head[row:]])))
+    check_shape("The file", n_lines - row, len(names))
+
+    mark, numeric = _plain_numbers(head[row:], names, separator, reading)
+    top(row)
+    body = _parse(
+        file,
+        separator,
+        names=names,
+        decimal=mark,
+        nrows=reading.last_row and reading.last_row - row,
+        dtype={name: str for name in names if name not in numeric},
+        na_values={name: reading.missing if name in numeric else [""] for name in names},
+    )
+    body.index += row + 1
+    if len(body) + row < n_lines:
+        _refuse_swallowed_rows(body, separator)
+    frame = table_of(body, header, reading)
+    spilt = header and frame.columns.isin(names[len(header[0]) :]).any()
+    # Between spaces, an empty cell would move the rest of its row to the left.
+    if spilt or (
+        separator == " " and len({*map(len, filter(None, top(len(body) + row)[row:]))}) > 1
+    ):
+        raise _misfit(separator, "")
+    return tidy(frame, reading)
 
 
-def _marks_shown(rows: Rows) -> Iterator[tuple[int, str]]:
-    """The cells that show a decimal mark, with their columns."""
-    for cells in rows:
-        if re.search(r"[.,]\d", " ".join(cells)):
-            yield from ((j, cell) for j, cell in enumerate(cells) if mark_shown(cell))
+def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    lines = (
+        (line.replace("\t", " ").strip() + "\n" for line in lines) if separator == " " else lines
+    )
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _columns_of_codes(rows: Rows) -> list[int]:
-    likely = (cells for cells in rows if re.search(f"\0{CODE}\0", "\0".join(["", *cells, ""])))
-    return [j for cells in likely for j, cell in enumerate(cells) if re.fullmatch(CODE, cell)]
-
-
-def _separator(file: TextIO, header_row: int | None, target: str | None) -> str:
+def _separator(file: TextIO, reading: Reading) -> str:
     """Find it, and leave the file at the first row that a spreadsheet would show."""
     if file.read(1) != "\ufeff":
         file.seek(0)
     start = file.tell()
     if declared := re.fullmatch(r'"?sep=(.)"?\W*', file.readline()):
-        return declared[1]
+        return reading.separator or declared[1]
     file.seek(start)
-    lines = list(islice(iter(file.readline, ""), (header_row or 0) + HEAD))
+    skipped = max(min(reading.header_rows, default=0) - 1, 0)
+    lines = list(filter(str.strip, islice(iter(file.readline, ""), skipped, skipped + HEAD)))
     file.seek(start)
-    if any("\0" in line for line in lines) or re.match(_OTHER_FORMAT, "".join(lines[:3])):
-        raise ValueError(_NOT_A_TABLE)
-    lines = [line for line in lines[max((header_row or 0) - 1, 0) :] if line.strip()]
-    longest = max(map(len, lines), default=1)
-    sample = "".join(lines[: max(50_000 // longest, 10)])  # sniffing is slow
-    unquoted = (line.replace('"', "") for line in lines[:50])
-    naming = [line for line in unquoted if target and label(target).casefold() in line.casefold()]
-    beside_target = [
-        separator
-        for separator in _SEPARATORS
-        for line in naming
-        if target and separator in line and named(target, line.split(separator))
-    ]
-    choices = list(dict.fromkeys(beside_target or _SEPARATORS))
-    occurring = [separator for separator in choices if separator in sample]
-    if len(occurring) == 1 and all(occurring[0] in line for line in lines):
-        return occurring[0]
-    dialect = Detector().detect(sample, delimiters=choices)
-    return (dialect and dialect.delimiter) or choices[0]
+    if reading.separator or not lines:
+        return reading.separator or ","
+    lines = lines[: max(50_000 // max(map(len, lines)), 10)]  # sniffing is slow
+    found = [mark for mark in _SEPARATORS if sum(mark in line for line in lines) >= len(lines) / 2]
+    if len(found) > 1:
+        dialect = Detector().detect("".join(lines), delimiters=found)
+        found = [(dialect and dialect.delimiter) or found[0]]
+    first, *spaced = (len(re.findall(r'"[^"]*"|\S+', line)) for line in lines)
+    evenly = len(set(spaced)) == 1 and spaced[0] - first in (0, 1)  # R's header is one short
+    cells = lines[0].count(found[0]) + 1 if found else 1
+    if evenly and first > (1 if cells == 1 else 2 * cells):
+        return " "
+    return found[0] if found else " " if len(lines[-1].split()) > 1 else ","
 
 
-def _parse(
-    file: TextIO, separator: str, mark: str, width: int, types: dict[int, Any]
-) -> pd.DataFrame:
+def _with_row_names(header: list[list[str]], rows: list[list[str]], reading: Reading) -> list:
+    """R leaves out the name of its column of row names, so its header is one cell short."""
+    rows = [cells for cells in rows if any(cells)]
+    if not header or {len(cells) for cells in rows} != {len(header[0]) + 1}:
+        return header
+    if len({cells[0] for cells in rows}) < len(rows) or not any(cells[-1] for cells in rows):
+        return header
+    reading.notes.append(
+        "The header is one name short, so the first column is taken for row names."
+    )
+    return [["", *cells] for cells in header]
+
+
+def _plain_numbers(rows: list, names: list[str], separator: str, reading: Reading) -> tuple:
+    """The decimal mark, and the columns that pandas may parse as numbers, which is far quicker.
+
+    Their first rows must hold plain numbers, and leave no doubt about the mark.
+    """
+    reading.usual_mark, typed = _USUAL_MARK.get(separator), reading.typed_columns(names)
+    columns = dict(zip(names, map(set, zip_longest(*rows, fillvalue="")), strict=False))
+    for mark in reading.decimal or ".,":
+        plain = re.compile(rf"(?:-?(?:0|[1-9]\d{{0,14}})(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?\n)+")
+        numeric = [
+            name
+            for name, cells in columns.items()
+            if name not in typed and plain.fullmatch("\n".join([*cells - reading.missing, ""]))
+            if mark == "." or not may_be_ticks(cells, rising=separator != ",")
+        ]
+        shown = (n for n in numeric for c in columns[n] if mark in c and parse_number(c).mark)
+        if (proof := next(shown, None)) or reading.decimal:
+            reading.proofs[mark] = proof
+            for marker in sorted(reading.missing - {""}):
+                reading.marked[marker] += [name for name in numeric if marker in columns[name]]
+            return mark, set(numeric)
+    return ".", set()
+
+
+def _parse(file: TextIO, separator: str, **options: Any) -> pd.DataFrame:
+    options |= {"sep": r"\s+" if separator == " " else separator, "skipinitialspace": True}
     try:
-        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-            return pd.read_csv(
-                file,
-                sep=separator,
-                decimal=mark,
-                names=range(width),
-                dtype=types,
-                index_col=False,
-                skipinitialspace=True,
-                na_values=MISSING,
-                keep_default_na=False,
-                low_memory=False,
-            )
-    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        return pd.read_csv(
+            file, keep_default_na=False, skip_blank_lines=False, low_memory=False, **options
+        )
+    except pd.errors.ParserError as error:
         if "EOF inside string" in str(error):
             raise ValueError(_OPEN_QUOTE) from None
         raise _misfit(separator, str(error).split("error: ")[-1].strip()) from None
 
 
-def _has_commas(body: pd.DataFrame) -> bool:
-    words = (cells for _, cells in body.items() if cells.dtype.kind == "O")
-    untidy = (cells.astype(TEXT) for cells in words if not is_plain_text(cells))
-    return any(cells.str.contains(r"\d,\d").any() for cells in untidy)
+def _refuse_swallowed_rows(body: pd.DataFrame, separator: str) -> None:
+    """Between two stray quotation marks, whole rows would pass for one cell of several lines."""
+    for _, cells in body.select_dtypes(exclude="number").items():
+        for cell in cells.dropna().unique():
+            lines = cell.count("\n") if isinstance(cell, str) else 0
+            if lines and len(re.findall(f"[{separator}](?! )", cell)) >= lines * (
+                body.shape[1] - 1
+            ):
+                raise ValueError(_OPEN_QUOTE)
 
 
 def _misfit(separator: str, detail: str) -> ValueError:
     return ValueError(
         f"Some rows of the file do not fit its header. Put quotes around cells that hold "
-        f"{separator!r}, or set header_row. {detail}"
+        f"{separator!r}, or set header_row, last_row or separator. {detail}"
     )

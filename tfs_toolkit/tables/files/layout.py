@@ -1,209 +1,222 @@
-"""Where the table lies among titles, repeated headers, empty rows and footers."""
+"""Where the table lies in a file. A row that may be data is never dropped on a guess."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from statistics import median
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.tables.files.cells import MISSING, SPACES, finished, is_plain_text, trimmed
-from tfs_toolkit.tables.files.marks import Marks, plain_numbers
+from tfs_toolkit.tables.columns import looks_like_value
+from tfs_toolkit.tables.files.reading import Reading, label, named
 from tfs_toolkit.tables.messages import listing
 
-Rows = list[list[Any]]
-HEAD = 200  # rows in which the header is sought
-_VALUE = r"[-+\u2212<>]?[.,]?\d[-\d.,:/'\u2019\s]*([eE][-+]?\d+|%)?"  # a number, date or time
-_TOTAL = r"(?i)((grand )?totals?|totale?|sum|summe|gesamt|mean|average|median|sd|count):?"
+HEAD = 200  # rows that are looked at, at either end
+_MOST_COLUMNS = 60  # of each end of those rows
+_TOTAL = r"(?i)((grand |sub)?totals?|totale|sum|summe|gesamt|mean|average|median|sd|count):?"
 
 
-def label(cell: Any) -> str:
-    """A cell as a column's name."""
-    if isinstance(cell, str) and cell.isprintable():  # no line break or odd space
-        return cell.strip()
-    text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-    return re.sub(r"\s*[\r\n]\s*", " ", text.strip(SPACES))
+class Sample:
+    """Some rows, by their numbers, and how each compares with the others."""
+
+    def __init__(self, rows: dict[int, list[str]], missing: set[str]) -> None:
+        columns = list(zip_longest(*rows.values(), fillvalue=""))
+        columns = columns[:_MOST_COLUMNS] + columns[_MOST_COLUMNS:][-_MOST_COLUMNS:]
+        self._rows = dict(zip(rows, zip(*columns, strict=True), strict=True))
+        self._counts = [Counter(c for c in column if c not in missing) for column in columns]
+        self._numeric = [
+            2 * sum(n for cell, n in counts.items() if looks_like_value(cell)) >= counts.total()
+            for counts in self._counts
+        ]
+
+    def tally(self, number: int) -> Counter[str]:
+        """How many of a row's cells are a value, a level, a stray, a novelty or free text.
+
+        A stray is a word among numbers. A novelty occurs once, in a column of repeated levels.
+        """
+        kinds: Counter[str] = Counter()
+        for cell, counts, numeric in zip(
+            self._rows[number], self._counts, self._numeric, strict=True
+        ):
+            if cell not in counts:
+                continue
+            if looks_like_value(cell):
+                kinds["value"] += 1
+            elif numeric:
+                kinds["stray"] += 1
+            elif counts[cell] > 1:
+                kinds["level"] += 1
+            else:
+                kinds["novelty" if 2 * len(counts) <= counts.total() else "text"] += 1
+        return kinds
+
+    def is_data(self, number: int) -> bool:
+        """A header may have a year or a level among its names, but then it heads some numbers."""
+        kinds = self.tally(number)
+        suspect = kinds["value"] or kinds["level"] > kinds.total() / 2
+        return bool((kinds["value"] and kinds["level"]) or (suspect and not kinds["stray"]))
+
+    def is_strange(self, number: int) -> bool:
+        """Whether a row is unlike the others, as names, units and notes are."""
+        kinds = self.tally(number)
+        odd = kinds["stray"] + kinds["novelty"]
+        return odd > kinds["value"] + kinds["level"] and (odd > 1 or kinds["stray"] > 0)
 
 
-def filled(cells: Iterable[Any]) -> list[str]:
-    return [text for text in map(label, cells) if text]
-
-
-def _fullness(labels: list[str]) -> int:
-    return len(labels) - labels.count("")
-
-
-def is_value(text: str) -> bool:
-    return re.fullmatch(_VALUE, text) is not None
-
-
-def named(wanted: str, names: Iterable[Any]) -> Any:
-    """The name as typed, or else the only one that differs in case or outer spaces. Or None."""
-    caseless = label(wanted).casefold()
-    alike = [name for name in names if label(name).casefold() == caseless]
-    return wanted if wanted in alike else alike[0] if len(alike) == 1 else None
-
-
-def find_header(head: Rows, header_row: int | None, target: str | None) -> tuple[int, list[str]]:
-    """The header's row number from 1, or 0 if there is none, and its cells."""
+def find_header(head: list[list], reading: Reading) -> tuple[int, list[list[str]]]:
+    """The number of the last row before the data, and the rows of names."""
     rows = {number: list(map(label, cells)) for number, cells in enumerate(head, 1)}
-    wide = {number: cells for number, cells in rows.items() if _fullness(cells) > 1}
+    wide = {number: cells for number, cells in rows.items() if _size(cells) > 1}
     if not wide:
         raise ValueError(
-            "The file holds no table. It needs two columns or more and, if it is text, commas, "
-            "semicolons, tabs or bars between cells."
+            "The file holds no table. It needs two columns or more. If it is text, set separator "
+            "to what stands between its cells."
         )
-    if header_row == 0:
+    if reading.header_rows == [0]:
         return 0, []
-    if header_row is None:
-        header_row = _row_naming(target, wide) or _likely_header(wide)
-    elif header_row not in wide:
+    numbers = reading.header_rows or [_only_header(rows, wide, reading)]
+    if numbers[0] not in wide or max(numbers) > len(rows):
         raise ValueError(
-            f"Row {header_row} holds no column names. Set header_row to another, counting from 1: "
-            f"the first with several cells is row {min(wide)}."
+            f"Row {max(numbers)} holds no column names. Set header_row to another, counting from "
+            f"1: the first with several cells is row {min(wide)}."
         )
-    return header_row, wide[header_row]
+    if above := [n for n in range(1, max(numbers)) if any(rows[n]) and n not in numbers]:
+        reading.notes.append(f"Lines above the table were left out: row {listing(above)}.")
+    return max(numbers), [rows[number] for number in numbers]
 
 
-def _row_naming(target: str | None, wide: dict[int, list[str]]) -> int | None:
-    """The fullest row that names the target. A word that recurs down a column is a level."""
-    if target is None:
-        return None
-    caseless = label(target).casefold()
-    likely = {n: cells for n, cells in wide.items() if caseless in "".join(cells).casefold()}
-    places = {n: cells.index(name) for n, cells in likely.items() if (name := named(target, cells))}
-    rows = Counter(j for j, _ in {(j, tuple(wide[n])) for n, j in places.items()})
-    naming = [n for n, j in places.items() if rows[j] == 1]
-    return max(naming, key=lambda number: _fullness(wide[number]), default=None)
+def _size(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
 
 
-def _likely_header(wide: dict[int, list[str]]) -> int:
-    """The first row about as full as the table's, unless a fuller row of names follows it."""
-    sizes = {number: _fullness(cells) for number, cells in wide.items()}
+def _only_header(rows: dict[int, list[str]], wide: dict[int, list[str]], reading: Reading) -> int:
+    """The row that names the target, or else the likeliest. It is an error if there are several."""
+    rows = {number: cells for number, cells in rows.items() if any(cells) and number >= min(wide)}
+    sample = Sample(rows, reading.missing)
+    naming = [n for n, cells in wide.items() if reading.target and named(reading.target, cells)]
+    if len({tuple(wide[number]) for number in naming}) == 1:
+        header = naming[0]
+    elif sample.is_data(header := _likely_header(wide, sample)):
+        raise ValueError(
+            f"Row {header} looks like data, not column names. Set header_row to the row of names, "
+            "counting from 1, or to 0 if there is none."
+        )
+
+    def interlocks(number: int) -> bool:
+        """Whether the two rows each fill a gap of the other, as under a question with parts."""
+        pairs = list(zip(wide[header], wide.get(number, []), strict=False))
+        return any(a and not b for a, b in pairs) and any(b and not a for a, b in pairs[1:])
+
+    first, last = header - interlocks(header - 1), header + interlocks(header + 1)
+    while last + 1 in rows and rows[last + 1] != rows[header] and sample.is_strange(last + 1):
+        last += 1
+    if first < last:
+        both = ",".join(map(str, range(first, last + 1)))
+        raise ValueError(
+            f"Row {first} is followed by more names or units, so it and row {last} may both "
+            f"belong to the header. Set header_row to {both} if so, or else to the row just above "
+            "the data."
+        )
+    return header
+
+
+def _likely_header(wide: dict[int, list[str]], sample: Sample) -> int:
+    """The first row about as full as the table's, unless it is a title over a fuller one."""
+    sizes = {number: 1 + _size(cells[1:]) for number, cells in wide.items()}  # an index has no name
     usual = median(sizes.values())
     best, *rest = [number for number in wide if sizes[number] > usual / 2]
     for number in rest:
-        below = [cells for later, cells in wide.items() if later > number]
-        words = filled(wide[number])
-        if any(is_value(word) or word in MISSING for word in words):
-            if sizes[number] >= usual:
-                break  # the data have begun
-        elif words != filled(wide[best]) and sizes[number] >= sizes[best]:
-            set_apart = number - 1 not in wide
-            fuller = sizes[number] > sizes[best]
-            if _heads_numbers(wide[number], below) and (fuller or set_apart):
-                best = number
-            elif _heads_numbers(wide[number], below) or (fuller and all(wide[best][:1])):
-                raise ValueError(
-                    f"Row {best} ({listing(filled(wide[best]), 3)}) and row {number} "
-                    f"({listing(words, 3)}) could both be the header. Set header_row to one."
-                )
-            else:
-                break
-    below = [cells for later, cells in wide.items() if later > best and cells != wide[best]]
-    if _is_data(wide[best], below):
-        raise ValueError(
-            f"Row {best} looks like data, not column names: {listing(filled(wide[best]), 3)}. Set "
-            "header_row to the row of names, counting from 1, or to 0 if there is none."
-        )
+        if sample.is_strange(number):
+            set_apart = number - 1 not in wide and wide[number] != wide[best]
+            best = number if sizes[number] + set_apart > sizes[best] else best
+        elif sizes[number] >= usual:
+            break
     return best
 
 
-def _heads_numbers(cells: list[str], below: Rows) -> bool:
-    """Whether some word of this row stands over a column of numbers."""
-    for name, column in zip(cells, zip_longest(*below[:20], fillvalue=""), strict=False):
-        values = [is_value(cell) for cell in column if cell not in MISSING]
-        if name not in MISSING and not is_value(name) and sum(values) > len(values) / 2:
-            return True
-    return False
-
-
-def _is_data(cells: list[str], below: Rows) -> bool:
-    """It has values, or words that recur below. Given both, a word over numbers is a stray."""
-    columns = zip_longest(*below, fillvalue="")
-    recurring = [cell for cell, column in zip(cells, columns, strict=False) if cell in column]
-    values, words = any(map(is_value, cells)), [c for c in recurring if c and not is_value(c)]
-    if values and words:
-        return True
-    suspect = values or sum(map(bool, recurring)) > len(cells) / 2
-    return suspect and not _heads_numbers(cells, below)
-
-
-def tidy(body: pd.DataFrame, header: list[str], marks: Marks) -> pd.DataFrame:
-    """Name and clean the rows that lie below the header."""
-    header = header + [""] * (body.shape[1] - len(header))
-    names = [name or f"column {j}" for j, name in enumerate(header, 1)]
+def column_names(header: list[list[str]], width: int) -> list[str]:
+    """The first row's names. Where those are blank or repeat, the rows below tell them apart."""
+    names, *lower = [cells + [""] * (width - len(cells)) for cells in header or [[]]]
+    for below in lower:
+        for j in range(1, width):  # a question is written once, over the first of its parts
+            names[j] = names[j] or names[j - 1] * bool(below[j] and below[j - 1])
+        counts, parts = Counter(names), zip(names, below, strict=False)
+        names = [a if a and counts[a] == 1 else " / ".join(filter(None, [a, b])) for a, b in parts]
+    names = [name or f"column {j}" for j, name in enumerate(names, 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(
             f"Column names repeat in the header: {listing(repeated)}. Rename them, or set "
-            "header_row if the names are in another row."
+            "header_row to the row or rows that tell them apart."
         )
-    columns = {name: trimmed(cells) for name, (_, cells) in zip(names, body.items(), strict=True)}
-    if len(rows := _rows_of_data(columns, header)) < len(body):
-        columns = dict(rows.reset_index(drop=True).items())
-    untidy = {name: cells for name, cells in columns.items() if not is_plain_text(cells)}
-    columns |= {name: finished(cells) for name, cells in plain_numbers(untidy, marks).items()}
-    for j, name in enumerate(names):
-        if not header[j] and (columns[name].isna().all() or (j == 0 and _counts(columns[name]))):
-            del columns[name]
-    return pd.DataFrame(columns)
+    return names
 
 
-def _rows_of_data(columns: dict[str, pd.Series], header: list[str]) -> pd.DataFrame:
-    body = pd.DataFrame(columns, copy=False)
-    empty = np.ones(len(body), bool)
-    for cells in columns.values():
-        if empty.any():
-            empty &= cells.isna().to_numpy()
-    if not (keep := ~(empty | _repeats_header(body, header))).any():
+def table_of(body: pd.DataFrame, header: list[list[str]], reading: Reading) -> pd.DataFrame:
+    """The body, whose index holds the row numbers, less what is not data."""
+    empty = _rows_reading(body, [""] * body.shape[1])
+    repeats = np.any([_rows_reading(body, cells) for cells in header] or [empty], axis=0) & ~empty
+    if not (keep := ~(empty | repeats)).any():
         raise ValueError("The file has a header, but no rows below it.")
-    return _without_units(_without_footer(body if keep.all() else body[keep]))
+    after_gaps = body.index[keep & np.append(False, empty[:-1])][-HEAD:].tolist()
+    remarks = [] if reading.last_row else _remarks(body, body.index[keep], after_gaps, reading)
+    keep &= ~body.index.isin(remarks)
+    gaps = body.index[empty & (body.index < body.index[keep][-1])]
+    for what, rows in {
+        "Empty rows": gaps,
+        "Repeated headers": body.index[repeats],
+        "Remarks below the table": remarks,
+    }.items():
+        reading.notes += [f"{what} were left out: row {listing(rows)}."] * bool(len(rows))
+    frame = (body if keep.all() else body[keep]).reset_index(drop=True)
+    unnamed = [name for j, name in enumerate(frame, 1) if name == f"column {j}"]
+    if header and unnamed[:1] == ["column 1"] and _counts_rows(frame["column 1"]):
+        reading.notes.append("The first column has no name and only numbers the rows: left out.")
+        del frame[unnamed.pop(0)]
+    return frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
 
 
-def _repeats_header(body: pd.DataFrame, header: list[str]) -> np.ndarray:
-    words = [name for name in header if name not in MISSING and not is_value(name)]
-    same = np.full(len(body), bool(words))
-    for name in words:
-        if same.any():
-            same &= body[name].dtype.kind == "O" and body[name].isin([name]).to_numpy(bool)
+def _counts_rows(cells: pd.Series) -> bool:
+    """Whether these are the row numbers that pandas and R write."""
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
+def _rows_reading(body: pd.DataFrame, cells: list[str]) -> np.ndarray:
+    """Which rows hold just these cells. Each column is searched only where the others matched."""
+    same = np.ones(len(body), bool)
+    for (_, column), wanted in zip(body.items(), cells, strict=False):
+        if not same.any():
+            break
+        texts = column[same].dropna().unique() if column.dtype.kind == "O" else []
+        matches = column[same].isin([cell for cell in texts if label(cell) == wanted])
+        same[same] = matches | (column[same].isna() & (not wanted))
     return same
 
 
-def _without_units(body: pd.DataFrame) -> pd.DataFrame:
-    """Drop a first row of words, such as kg, that stand over numbers and never come again."""
-    first = body.iloc[0].dropna()
-    if not all(isinstance(cell, str) and not re.match(r"\W*\d[\d.,]*$", cell) for cell in first):
-        return body
-    cells, *below = ([*map(label, row)] for row in body[:21].to_numpy(object, na_value=""))
-    recurs = (body[name][1:].isin([cell]).any() for name, cell in first.items())
-    return body[1:] if _heads_numbers(cells, below) and not any(recurs) else body
+def _remarks(body: pd.DataFrame, kept: pd.Index, after_gaps: list, reading: Reading) -> list[int]:
+    """The last rows, if each holds one remark. Totals, notes or a second table are asked about."""
+    numbers = sorted({*kept[:HEAD], *kept[-HEAD:], *after_gaps})
+    cells = body.iloc[:, : 2 * _MOST_COLUMNS].loc[numbers].to_numpy(object, na_value="")
+    rows = {number: list(map(label, row)) for number, row in zip(numbers, cells, strict=True)}
+    sample = Sample(rows, reading.missing)
 
-
-def _without_footer(body: pd.DataFrame) -> pd.DataFrame:
-    """Drop last rows that hold a lone remark, or a word such as Total and then only numbers."""
-    end = len(body)
-    while end > 1:
-        last = body.iloc[end - 1].dropna()
-        name, first = next(iter(last.items()))
-        text, *others = map(label, last)
-        above = body[name].iloc[: end - 1].dropna()
-        if not isinstance(first, str) or is_value(text) or above.isin([first]).any():
-            break
-        over_numbers = all(is_value(label(cell)) for cell in above[:5])
-        sentence = text.count(" ") > max(
-            (label(cell).count(" ") for cell in above[:HEAD]), default=0
+    def is_footer(number: int) -> bool:
+        first, kinds = next(filter(None, rows[number]), ""), sample.tally(number)
+        labelled = (
+            not (looks_like_value(first) or kinds["level"]) and kinds["value"] == kinds.total() - 1
         )
-        remark = (sentence or over_numbers or not re.search(r"\w", text)) and not others
-        total = re.fullmatch(_TOTAL, text) or (over_numbers and text.lower() in ("min", "max"))
-        if not (remark or (total and all(map(is_value, others)))):
-            break
-        end -= 1
-    return body.iloc[:end]
+        sentence = _size(rows[number]) == 1 and not re.fullmatch(r"\w\S* ?\S*", first)
+        set_apart = len(after_gaps) == 1 and after_gaps[0] <= number
+        marked = re.fullmatch(_TOTAL, first) or kinds["stray"] or sentence or set_apart
+        return bool(labelled and marked) or sample.is_strange(number)
 
-
-def _counts(cells: pd.Series) -> bool:
-    """Whether these are the row numbers that pandas and R write."""
-    return cells.dtype.kind == "i" and cells[0] in (0, 1) and bool((np.diff(cells) == 1).all())
+    footer = list(takewhile(is_footer, reversed(numbers[1:])))
+    doubts = [n for n in [*footer, *filter(sample.is_strange, after_gaps)] if _size(rows[n]) > 1]
+    if doubts:
+        start = min(doubts + footer)
+        raise ValueError(
+            f"Row {start} looks like a total, a note or another table. Set last_row to "
+            f"{start - 1} to end the table above it, or to {numbers[-1]} if it is data."
+        )
+    return footer[::-1]

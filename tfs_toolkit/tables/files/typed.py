@@ -1,0 +1,74 @@
+"""Files whose columns have names and types: Parquet, Stata, SPSS and SAS."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow
+import pyarrow.parquet
+from pandas.api.types import infer_dtype
+
+from tfs_toolkit.tables.files.cells import cleaned, finished, words
+from tfs_toolkit.tables.files.reading import Reading, label
+from tfs_toolkit.tables.limits import check_shape
+
+
+def read_parquet(data: bytes, reading: Reading) -> pd.DataFrame:
+    try:
+        file = pyarrow.parquet.ParquetFile(
+            pyarrow.BufferReader(data), page_checksum_verification=True
+        )
+        check_shape("The file", file.metadata.num_rows, file.metadata.num_columns)
+        frame = file.read().to_pandas()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise ValueError("This Parquet file is damaged or cut short. Get a fresh copy.") from error
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return _tidy_words(frame.reset_index(named).reset_index(drop=True), reading)
+
+
+def read_statistical(data: bytes, kind: str, path: Path | None, reading: Reading) -> pd.DataFrame:
+    """`kind` is pyreadstat's name for the format. Codes become their value labels."""
+    import pyreadstat  # other files need not wait for it
+
+    read = getattr(pyreadstat, f"read_{kind}")
+    options = {"encoding": reading.encoding} if reading.encoding else {}
+    try:
+        about = read(io.BytesIO(data), metadataonly=True, **options)[1]
+        check_shape("The file", about.number_rows or 0, about.number_columns)
+        frame, about = read(io.BytesIO(data), **options)
+        formats = about.value_labels
+        if path and kind == "sas7bdat":  # SAS keeps its labels in a catalogue, beside the table
+            catalogues = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
+            for catalogue in list(filter(Path.exists, catalogues))[:1]:
+                formats = pyreadstat.read_sas7bcat(catalogue)[1].value_labels
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise ValueError(
+            f"This .{kind} file cannot be read: {error}. If its text is not Unicode, set encoding "
+            "to a name such as cp1252. Otherwise, export it again."
+        ) from error
+    frame = _tidy_words(frame.apply(finished) if len(frame) else frame, reading)
+    as_codes = reading.typed_columns(list(frame))
+    for name, format_name in about.variable_to_label.items():
+        if name not in as_codes and (labels := formats.get(format_name)):
+            frame[name] = _labelled(frame[name], labels, about.variable_measure.get(name))
+    return frame
+
+
+def _labelled(codes: pd.Series, labels: dict[Any, str], measure: str | None) -> pd.Series:
+    """Categories if every code has a label. Otherwise text, so that a 99 for Refused stands out."""
+    present = sorted(codes.dropna().unique().tolist())
+    if not labels.keys() & present:
+        return codes
+    texts = {code: labels.get(code) or label(code) for code in present}
+    levels = pd.CategoricalDtype(list(dict.fromkeys(texts.values())), measure == "ordinal")
+    return codes.map(texts).astype(levels) if labels.keys() >= set(present) else codes.map(texts)
+
+
+def _tidy_words(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """These formats have missing cells of their own, so only markers that are asked for count."""
+    reading.missing = reading.missing if reading.missing_markers else {""}
+    for name, cells in frame.drop(columns=reading.typed_columns(list(frame))).items():
+        if infer_dtype(cells) == "string":
+            frame[name] = words(cleaned(cells, reading), reading)
+    return frame

@@ -1,0 +1,95 @@
+"""New rows are read as the training rows were, and are not scored in silence if they differ."""
+
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tfs_toolkit.tables.columns import Column
+from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.privacy import listed_levels
+from tfs_toolkit.tables.table import Table, read_like
+
+
+class Reference(NamedTuple):
+    """The little that is kept of the training rows, to hold new ones against."""
+
+    columns: Sequence[Column]
+    ends: np.ndarray  # (2, features) the least and greatest values
+    margins: np.ndarray  # (2, features) how far beyond them a new value may well fall
+    blank_share: np.ndarray  # (features,)
+    n_rows: int
+    listed: dict[int, list[str]]  # the levels that a message may name
+
+    @staticmethod
+    def of(table: Table, groups: np.ndarray | None) -> "Reference":
+        rows = table.values.shape[1]
+        ascending = np.sort(table.values[:, :: rows // 2000 + 1])  # NaN goes last
+        filled = np.count_nonzero(~np.isnan(ascending), axis=1)
+        places = (filled[:, None] * [0.05, 0.95]).astype(int)
+        ends = np.stack([table.low, table.high])
+        # The next value may lie well out if the tail is long, or if few values were seen.
+        tails = np.abs(ends - np.take_along_axis(ascending, places, axis=1).T)
+        margins = tails / 2 + (table.high - table.low) * (5 / np.maximum(filled, 1))
+        two_valued = ((ascending == ends.T[:, :1]) | (ascending == ends.T[:, 1:])).sum(
+            axis=1
+        ) == filled
+        margins[:, two_valued] = 0  # yes and no have no tail
+        listed = {
+            j: [column.levels[k] for k in listed_levels(table.values[j], groups)]
+            for j, column in enumerate(table.columns)
+            if column.levels
+        }
+        return Reference(
+            table.columns, ends, margins, 1 - filled / ascending.shape[1], rows, listed
+        )
+
+    def read(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The values, and which cells are blank. A new level is neither: (features, rows) each."""
+        values = read_like(frame, self.columns).values
+        blank = np.isnan(values)
+        for j in self.listed:
+            if blank[j].any():
+                blank[j] = self.columns[j].blank(frame[self.columns[j].label])
+        return values, blank
+
+    def check(self, values: np.ndarray, blank: np.ndarray) -> None:
+        """Refuse a column with no known level, and warn of any other that has changed."""
+        rows, filled = values.shape[1], np.count_nonzero(~blank, axis=1)
+        unknown = np.count_nonzero(np.isnan(values) & ~blank, axis=1)
+        for j in np.flatnonzero((unknown == filled) & (filled > 0)).tolist():
+            known = f", which had {listing(self.listed[j])}" if self.listed[j] else ""
+            raise ValueError(
+                f"No level of column {show(self.columns[j].label)} was seen in training{known}. "
+                "Code it as it was coded then."
+            )
+        findings = {
+            "Levels that were not seen in training are scored as average in {}. Check their "
+            "spelling and coding.": unknown > 0,
+            "Every cell is blank in {}, so each row is scored as if that had not been measured.": (
+                filled == 0
+            )
+            & (self.blank_share**rows < 0.01),
+            "Values lie far outside the range of the training rows in {}, so the model is "
+            "guessing. Check the units, the coding and any codes for missing.": self._moved(values),
+        }
+        for sentence, found in findings.items():
+            if labels := [self.columns[j].label for j in np.flatnonzero(found).tolist()]:
+                warnings.warn(sentence.format(listing(labels)), stacklevel=4)
+
+    def _moved(self, values: np.ndarray) -> np.ndarray:
+        """Which numbers have many values outside the range, some well outside, or one wild."""
+        beyond = np.stack([self.ends[0, :, None] - values, values - self.ends[1, :, None]])
+        margins, span = self.margins[:, :, None], np.ptp(self.ends, axis=0)[:, None]
+        filled = np.count_nonzero(~np.isnan(values), axis=1)
+        by_chance = 10 / (self.n_rows * (1 - self.blank_share) + 1)  # five times what is expected
+        many = (beyond > 0).sum(axis=(0, 2)) > 5 + filled * (0.05 + by_chance)
+        some = (beyond > margins).sum(axis=(0, 2)) > filled / 20
+        reach = (
+            10 * max(1, values.shape[1] / self.n_rows) ** 0.5
+        )  # more rows go further down a tail
+        wild = ((beyond >= span) & (beyond > reach * margins)).any(axis=(0, 2))
+        measured = [column.kind not in ("category", "ordinal") for column in self.columns]
+        return (many | some | wild) & np.array(measured, bool)

@@ -1,0 +1,115 @@
+"""The workbench's settings, written as Python. The code on its screen is the code that it runs."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_toolkit.tables.codes import idle_code_notes
+
+METHODS = {
+    "Target-focused selection": "select",
+    "The same, as published": "paper",
+    "MRMR ranking": "rank",
+    "Compare all methods": "compare",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Columns go by position. The focus is a position among the target's distinct values."""
+
+    frame: pd.DataFrame
+    target: int
+    method: str
+    focus: int | None = None
+    max_features: int | None = None
+    exclude: tuple[int, ...] = ()
+    categorical: tuple[int, ...] = ()
+    missing_values: tuple[Any, ...] = ()
+    groups: int | None = None
+    costs: dict[int, float] = field(default_factory=dict)
+    budget: float | None = None
+    validate: bool = False
+
+    def about(self) -> dict[str, str]:
+        """What only the panel knows of the analysis, for the report."""
+        return {"Excluded": ", ".join(str(self.frame.columns[j]) for j in self.exclude) or "None"}
+
+    def idle_codes(self) -> list[str]:
+        used = self.frame.drop(columns=self.frame.columns[[*self.exclude, *{self.groups} - {None}]])
+        return idle_code_notes(used.items(), self.missing_values)
+
+    def code(self) -> tuple[str, str]:
+        """Statements that take `frame` and `tfs` and leave `result`, and any for `evaluation`."""
+        if self.groups == self.target:
+            raise ValueError("The target cannot also be the column that groups the rows.")
+        dropped = dict.fromkeys([self.target, *self.exclude, *{self.groups} - {None}])
+        if len(dropped) == self.frame.shape[1]:
+            raise ValueError("No column is left to choose from. Exclude fewer.")
+        lines = [
+            f"X = frame.drop(columns={self._labels(dropped)})",
+            f"y = frame[{self._label(self.target)}]",
+        ]
+        grouped = {}
+        if self.groups is not None:
+            grouped["groups"] = f"frame[{self._label(self.groups)}]"
+
+        reading, priced = {}, {}
+        if categorical := [j for j in self.categorical if j not in dropped]:
+            reading["categorical"] = self._labels(categorical)
+        if self.missing_values:
+            reading["missing_values"] = str(list(self.missing_values))
+        if costs := {j: price for j, price in self.costs.items() if j not in dropped}:
+            own = ", ".join(f"{self._label(j)}: {price!r}" for j, price in costs.items())
+            lines.append(f"costs = dict.fromkeys(X, 1) | {{{own}}}")
+            priced["costs"] = "costs"
+        thrifty = priced | ({} if self.budget is None else {"budget": repr(self.budget)})
+        focus = {} if self.focus is None else {"focus": self._focus(self.focus)}
+        size = {} if self.max_features is None else {"max_features": str(self.max_features)}
+
+        if self.method == "compare":
+            if thrifty:
+                priced["selectors"] = (
+                    f"{{'with_costs': {call('tfs.TargetFocusedSelector', **thrifty)}}}"
+                )
+            options = focus | size | reading | grouped | priced
+            return "\n".join([*lines, f"result = {call('tfs.compare', 'X', 'y', **options)}"]), ""
+        if self.method == "rank":
+            size = size or {"max_features": "X.shape[1]"}
+            selector = call("tfs.MRMRSelector", **size, **reading)
+        else:
+            make = "tfs.TargetFocusedSelector" + ".paper" * (self.method == "paper")
+            selector = call(make, **focus, **size, **thrifty, **reading, random_state="0")
+        lines += [f"selector = {selector}", f"result = {call('selector.fit', 'X', 'y', **grouped)}"]
+        judged, options = "result", grouped | (focus if self.method == "rank" else {})
+        if self.method == "rank" and self.max_features is None:  # cut where the score drops
+            judged = call("tfs.MRMRSelector", **reading)
+        validating = f"evaluation = {call('tfs.evaluate', judged, 'X', 'y', **options)}"
+        return "\n".join(lines), validating * self.validate
+
+    def _label(self, j: Any) -> str:
+        return _literal(self.frame.columns[j]) or f"frame.columns[{j}]"
+
+    def _labels(self, columns: Any) -> str:
+        return f"[{', '.join(map(self._label, columns))}]"
+
+    def _focus(self, k: int) -> str:
+        label = self.frame.iloc[:, self.target].unique()[k]
+        return _literal(label) or f"frame[{self._label(self.target)}].unique()[{k}]"
+
+
+def _literal(value: Any) -> str | None:
+    """Text and numbers, quoted so that they can only be data. Anything else has no literal."""
+    value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    plain = type(value) in (str, int, bool) or (type(value) is float and math.isfinite(value))
+    return repr(value) if plain else None
+
+
+def call(function: str, *given: str, **named: str) -> str:
+    arguments = [*given, *(f"{name}={source}" for name, source in named.items())]
+    if len(function) + len(line := ", ".join(arguments)) < 70:
+        return f"{function}({line})"
+    return f"{function}(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"
