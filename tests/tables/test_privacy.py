@@ -64,6 +64,7 @@ def test_without_groups_many_levels_are_summarised(patients, dtype, tmp_path):
     assert f"a high-risk against a low-risk level, of {patients}" in [
         *selector.effects()["contrast"]
     ]
+    assert dtype is not object or "A pick has many levels: 'name'" in notes(selector)
     assert selector.effects(all_levels=True)["contrast"].str.contains(NAME).sum() > 10
     for fitted in (selector, tfs.VariationalClassifier().fit(X, y), tfs.MRMRSelector(2).fit(X, y)):
         assert NAME not in everything_shown(fitted, tmp_path)

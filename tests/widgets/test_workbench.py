@@ -255,7 +255,8 @@ def test_greyed_out_boxes_are_not_read(frame):
         (lambda f: f.assign(id=f["id"].mask(f.index == 3)), "The patient column is missing in 1"),
         (
             lambda f: f.assign(a=["pending", *f["a"][1:]]),
-            "'pending'. Correct them, or declare them in Missing codes. If the column is made of categories, name it in Categories.",
+            "'pending'. Correct them, or declare them in Missing codes. If the column is made of "
+            "categories, name it in Categories.",
         ),
         (lambda f: f.rename(columns={"a": "b"}), "names repeat in the header: 'b'"),
     ],

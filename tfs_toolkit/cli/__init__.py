@@ -25,6 +25,7 @@ _FLAGS = {  # how Python's messages name an argument, and what is typed here
     r"(?<=name it )in required\b": "with --require",
     r"\bname the focus\b": "name one with --focus",
     r"Cut a measurement .* fsrmrmr\.": "To rank for a measurement, use tfs rank.",
+    r"(?<=declare it )as groups\b": "with --groups",
     r"^groups\b": "The --groups column",
     r"^y\b": "The target",
     r"(?<=[^,] )y\b": "the target",

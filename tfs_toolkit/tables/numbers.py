@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from math import isnan, nan
 from typing import NamedTuple
 
-_PLAIN = {0x2212: "-", 0x2019: "'"} | {ord(sign) + 0xFEE0: sign for sign in "%-.,0123456789"}
+_PLAIN = {0x2212: "-", 0x2019: "'"}
 _UNIT = r"%|[€£¥₹₩₽]|(?:US|[ACR])?\$|USD|EUR|GBP|CHF|CAD|AUD|INR|JPY|kr\.?|zł"
 _WRITTEN = re.compile(
     rf"(?P<bound>[<>≤≥~]=? ?)?(?P<minus>[-(]|\+?)(?:(?P<before>{_UNIT}) ?)?(?P<late_minus>-?)"
@@ -37,7 +37,7 @@ class Number(NamedTuple):
 
     @property
     def is_ambiguous(self) -> bool:
-        return abs(self.point - self.comma) > 0
+        return self.point != self.comma and not (isnan(self.point) or isnan(self.comma))
 
     @property
     def mark(self) -> str | None:
@@ -53,6 +53,8 @@ def looks_numeric(text: str) -> bool:
 
 
 def parse_number(text: str) -> Number:
+    if text.lower() in ("inf", "-inf"):
+        return Number(float(text), float(text))
     written = _WRITTEN.fullmatch(text.translate(_PLAIN))
     if not written or written["bound"]:
         return Number()

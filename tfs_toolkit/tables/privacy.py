@@ -56,5 +56,6 @@ def quoted(cells: pd.Series, most: int = 6, of_many: bool = False) -> str:
 
 def _is_no_name(text: str, few: bool) -> bool:
     """A value such as <0.5, or, among few, a single word or a remark with no capitals."""
-    remark = not re.search(r"[\d@]", text) and (text.islower() or not re.search(r"[\s,_]", text))
+    one_word, identifying = not re.search(r"[\s,_]", text), re.search(r"\w\d{3}|[a-zA-Z]\d|@", text)
+    remark = (one_word or text.islower()) and not identifying
     return not re.match(r"\W*[^\W\d]", text) or (few and remark)

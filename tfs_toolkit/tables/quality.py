@@ -8,6 +8,7 @@ from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.identifiers import identifiers
 from tfs_toolkit.tables.limits import MAX_LEVELS, check_size
 from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.privacy import MOST_TO_LIST, listed_levels
 from tfs_toolkit.tables.table import Table
 
 CONSTANT, IDENTIFIER = "constant or empty", "identifiers or free text"
@@ -87,6 +88,16 @@ def leak_notes(
         notes.append(
             f"Likely leak: {listing(leaks)} alone gives the outcome away. Check that it would be "
             "known before the outcome is."
+        )
+    many = [
+        j
+        for j in picked
+        if table.columns[j].kind == "category" and len(table.columns[j].levels) > MOST_TO_LIST
+    ]
+    if many := [table.labels[j] for j in many if not len(listed_levels(table.values[j]))]:
+        notes.append(
+            f"A pick has many levels: {listing(many)}. If they are patients, the figures are too "
+            "good: declare it as groups."
         )
     numbered = [j for j in unusable if unusable[j] == IDENTIFIER]
     numbered = [j for j in numbered if table.columns[j].kind == "number" and reveals(j) >= 0.8]

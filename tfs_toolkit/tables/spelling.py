@@ -15,6 +15,7 @@ from tfs_toolkit.tables.messages import show
 SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
 MERGED = "Words typed in several cases were taken for one level"
 KEPT_APART = "Levels that differ only in case were kept apart, as genotypes must be,"
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SHORT_WORDS = {"yes", "no", "y", "n", "m", "f", "ja", "si", "sí", "ok"}
 
 
@@ -22,7 +23,8 @@ def spell(cell: Any) -> str:
     """One spelling for a cell, so that 2, 2.0 and " 2" are the same level."""
     if isinstance(cell, Real) and not isinstance(cell, bool) and float(cell).is_integer():
         return str(int(cell))  # type: ignore[call-overload]
-    return normalize("NFC", " ".join(str(cell).strip(SPACES).split()))
+    text = " ".join(str(cell).strip(SPACES).split())
+    return text if text.isascii() else normalize("NFC", text.translate(_FULL_WIDTH))
 
 
 def distinct_cells(cells: pd.Series) -> tuple[np.ndarray, list[Any]]:

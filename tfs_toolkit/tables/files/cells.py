@@ -131,6 +131,8 @@ def finished(cells: pd.Series) -> pd.Series:
         return cells.astype("datetime64[us]")  # nanoseconds cannot hold 9999-12-31
     if kind in ("time", "timedelta"):
         return pd.to_timedelta(cells.map(str, na_action="ignore"))
+    if kind == "empty" or (kind == "string" and not cells.count()):
+        return pd.Series(np.nan, cells.index)
     if kind != "floating" or not (values := cells.to_numpy())[0].is_integer():
         return cells
     whole = (values.round() == values).all() and abs(values).max() < 2**53

@@ -24,7 +24,7 @@ _TABLES = {
 _OTHERS = {
     rb"RD[ABX][23]\n|[ABX]\n\0\0\0|A\n[23]\n\d+\n": "an R data file",
     rb"MATLAB \d": "a MATLAB file",
-    rb"\0{12}\xc2\xea\x81\x63": "a SAS catalogue, which holds labels and no table",
+    rb"\0{12}\xc2\xea\x81\x63": "a SAS catalogue of labels",
     rb"\*\*COMPRESSED\*\*": "a SAS CPORT file",
     rb"\x89HDF": "an HDF5 file",
     rb"ARROW1|FEA1": "an Arrow or Feather file",

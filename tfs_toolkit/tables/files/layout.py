@@ -100,7 +100,7 @@ def _only_header(rows: dict[int, list[str]], wide: dict[int, list[str]], reading
     elif sample.is_data(header := _likely_header(wide, sample)):
         raise ValueError(
             f"Row {header} looks like data, not column names. Set header_row to the row of names, "
-            "counting from 1, or to 0 if there is none."
+            f"which may be {header} after all, or to 0 if there is none."
         )
 
     def interlocks(number: int) -> bool:

@@ -42,7 +42,12 @@ def read_statistical(data: bytes, kind: str, path: Path | None, reading: Reading
             catalogues = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
             for catalogue in list(filter(Path.exists, catalogues))[:1]:
                 formats = pyreadstat.read_sas7bcat(catalogue)[1].value_labels
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        UnicodeError,
+        OverflowError,
+    ) as error:
         raise ValueError(
             f"This .{kind} file cannot be read: {error}. If its text is not Unicode, set encoding "
             "to a name such as cp1252. Otherwise, export it again."

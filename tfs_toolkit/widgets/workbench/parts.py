@@ -7,13 +7,13 @@ import ipywidgets as w
 
 
 def field(kind: Any, label: str, **options: Any) -> Any:
-    layout = {"width": "25em", "max_width": "98%"}
-    return kind(description=label, style={"description_width": "8em"}, layout=layout, **options)
+    layout = {"width": "26em", "max_width": "98%"}
+    return kind(description=label, style={"description_width": "9em"}, layout=layout, **options)
 
 
 def wrapped(*widgets: Any) -> Any:
     return w.HBox(
-        widgets, layout={"flex_flow": "row wrap", "max_width": "53em", "margin": "0 0 6px"}
+        widgets, layout={"flex_flow": "row wrap", "max_width": "55em", "margin": "0 0 6px"}
     )
 
 

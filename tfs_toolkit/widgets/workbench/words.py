@@ -25,6 +25,7 @@ _PANEL_WORDS = {
     r"Cut a measurement .* fsrmrmr\.": "To rank for a measurement, set Method to MRMR ranking.",
     r", or pass cv=None with the default criterion": "",
     r"\bname the focus\b": "choose a Focus class",
+    r"(?<=declare it as )groups\b": "the Patient column",
     r"^groups\b": "The patient column",
     r"^y\b": "The target",
     r"^X\b": "The table",
