@@ -35,6 +35,12 @@ def test_more_header_rows_are_asked_about(more):
     assert len(read(content, header_row=1)["id"]) == 20 + len(more)
 
 
+def test_a_second_header_row_over_text_alone_is_asked_about():
+    rows = [f"name{i}x,{i}@example.org,{'Yes' if i % 2 else 'No'}" for i in range(20)]
+    with pytest.raises(ValueError, match="Set header_row to 1,2"):
+        read(lines("Q1,Q2,Q3", "Name,Email,Do you smoke?", *rows))
+
+
 def test_a_question_with_parts_names_each_part():
     cells = [["id", "Which hurt?", None, "Weight", None], [None, "Head", "Back", 2019, 2020]]
     cells += [[i, "Head" if i % 2 else None, "Back", 70 + i, 71 + i] for i in range(9)]
@@ -50,7 +56,10 @@ def test_a_question_with_parts_names_each_part():
     "footer",
     [
         ["Total,790,"],
-        ["Mean,39.5,", "SD,5.9,"],
+        ["Mean,39.5,", "SD,5.9,", "Min,30,", "Max,49,"],
+        ["Everyone,39.5,"],
+        ["Total (n=20),790,"],
+        [",790,"],
         ["", "Insgesamt,790,"],
         ["", "Source:,ward records,"],
         ["Source:,ward records,", "Exported on Monday"],
@@ -65,7 +74,27 @@ def test_what_follows_the_table_is_asked_about(footer):
     assert len(read(content, last_row=21 + len(footer))["id"]) == 20 + len([*filter(None, footer)])
 
 
-@pytest.mark.parametrize(("marker", "others"), [("NA", ["EU", "APAC"]), ("null", ["present"])])
+def test_a_total_among_the_rows_is_asked_about():
+    with pytest.raises(ValueError, match="Row 12 looks like a total"):
+        read(lines("id,age,y", *ROWS[:10], "Subtotal,345,", *ROWS[10:]))
+
+
+def test_a_row_that_ends_early_is_noted():
+    frame = tfs.read_table(lines("id,age,y", *ROWS, "P20,5"))
+    assert frame.attrs["notes"] == ["Rows that end early got missing cells: row 22."]
+
+
+def test_codes_that_resemble_numbers_are_kept_as_typed():
+    for codes in (["250.00", "250.0", "V45.1", "401.90"], ["038.9", "38.9", "250.00"]):
+        assert read(lines("icd,y", *(f"{code},a" for code in codes)))["icd"] == codes
+
+
+def test_north_america_is_asked_about_even_where_na_also_means_missing():
+    with pytest.raises(ValueError, match="'region', 'NA' may be a level"):
+        read("region,x\nEMEA,1\nNA,2\nLatAm,NA\n")
+
+
+@pytest.mark.parametrize(("marker", "others"), [("NA", ["SA", "ASIA"]), ("null", ["present"])])
 def test_a_marker_that_may_be_a_level_is_asked_about(marker, others):
     cells = [marker, *others] * 5
     content = lines("kind,x", *(f"{cell},{i}" for i, cell in enumerate(cells)))
@@ -78,8 +107,10 @@ def test_a_marker_that_may_be_a_level_is_asked_about(marker, others):
 
 
 def test_named_markers_take_the_place_of_the_usual_ones():
-    content = "x,code\n1.5,?\n.,a\n-99,.\n2.5,b\n"
-    assert read(content, missing_markers=[".", -99]) == {
+    content = "x,code\n1.5,?\nUnknown,a\n-99.0,.\n2.5,b\n"
+    idle = tfs.read_table(content.encode(), missing_markers="-").attrs["notes"]
+    assert idle == ["No cell holds the missing marker '-'."]
+    assert read(content, missing_markers=[".", -99, "unknown"]) == {
         "x": [1.5, None, None, 2.5],
         "code": ["?", "a", None, "b"],
     }
@@ -166,6 +197,7 @@ def test_stata_and_spss_files_keep_their_value_labels(coded, kind, tmp_path):
     assert columns["seen"][0] == pd.Timestamp("2024-01-31")
     assert columns["smoker"] == ["Yes", "Yes", None, "Yes"]
     assert not tfs.read_table(tmp_path / "mine")["stage"].cat.ordered
+    assert read(tmp_path / "mine", missing_markers=99)["age"] == [50, None, 0, 61]
     assert read(tmp_path / "mine", as_typed="age")["age"] == [50, 99, 0, 61]
 
 

@@ -30,6 +30,7 @@ def learnt(cells, **options):
         ["CDE", "Cde", "cDe", "cde"],
         ["mM", "MM", "mm"],
         ["S", "s"],
+        ["Wt/Wt", "Wt/wt", "wt/wt"],
     ],
 )
 def test_case_that_is_the_data_is_kept_whatever_else_the_column_holds(levels, odd):
@@ -68,6 +69,8 @@ def test_a_merge_is_noted_and_a_new_genotype_is_no_old_one(data):
         (["Unknown", "UNKNOWN ", "yes"], "unknown"),
         (["999.0", " 999", "1"], 999),
         ([999, 999.0, 1], "999"),
+        (["999%", "999 %", "1%"], 999),
+        (["-99,0", "-99", "0,5"], -99),
         (np.float32([99.9, 99.9, 1]), 99.9),
         (pd.array([-1, -1, 1], "Int64"), "-1"),
         (pd.Categorical(["Refused", "refused", "no"]), "REFUSED"),
@@ -112,13 +115,14 @@ def test_dates_as_people_write_them(form, case):
 
 
 def test_forms_that_leave_no_doubt_may_be_mixed():
-    typed = ["2024-01-31", "1st Sept 2024", "May 2nd, 2024", "Mar-24", "June 2024", "13/05/2024"]
+    typed = ["2024-01-31", "1st Sept 2024", "May 2nd, 2024", "Mar-24", "06/2024", "13/05/2024"]
     true = ["2024-01-31", "2024-09-01", "2024-05-02", "2024-03-01", "2024-06-01", "2024-05-13"]
     np.testing.assert_array_equal(learnt(typed).values, learnt(true).values)
 
 
-def test_two_digit_years_of_birth_keep_their_order():
-    births = pd.Series(pd.date_range("1938-01-20", "2006-01-01", freq="97D"))
+@pytest.mark.parametrize(("first", "last"), [("1938", "2006"), ("1922", "1975")])
+def test_two_digit_years_of_birth_keep_their_order(first, last):
+    births = pd.Series(pd.date_range(first, last, freq="97D"))
     X = pd.DataFrame({"born": births.dt.strftime("%d/%m/%y")})
     np.testing.assert_array_equal(learn_table(X).values, learnt(births).values)
     assert "Two-digit years were read as" in tfs.fscmrmr(X, births > "1970").summary()
@@ -147,6 +151,7 @@ def test_dates_in_doubt_are_named(cells, named):
         (["$1,200", "$950"], [1200, 950]),
         (["1.200,50 €", "3 €"], [1200.5, 3]),
         (["1.200 €", "950 €"], [1200, 950]),
+        (["1,200 USD", "3 USD"], [1200, 3]),
         (["£3", "£1,234,567"], [3, 1234567]),
         (["CHF 1'200.50", "CHF 3"], [1200.5, 3]),
     ],
@@ -157,7 +162,9 @@ def test_percentages_and_prices_are_numbers(cells, values):
     assert tfs.read_table(content)["x"].tolist() == values
 
 
-@pytest.mark.parametrize("cells", [["12%", "15%", "0.2"], ["$5", "$6", "€7"], ["1", "2", "1,3"]])
+@pytest.mark.parametrize(
+    "cells", [["12%", "15%", "0.2"], ["$5", "$6", "€7"], ["1", "2", "1,3"], ["€3", "€1.200"]]
+)
 def test_a_number_on_another_scale_is_named(cells):
     with pytest.raises(ValueError, match=f"cannot be read as one: '{cells[-1]}'"):
         learnt(cells)
@@ -207,6 +214,7 @@ def test_missing_codes_apply_to_the_target(data, labels, codes):
     y = pd.Series([labels[2 if i < 20 else k] for i, k in enumerate(y == "well")], name="status")
     selector = select(X, y, missing_values=codes)
     pd.testing.assert_frame_equal(selector.path_, select(X[20:], y[20:]).path_)
+    assert selector.score(X, y) == selector.score(X[20:], y[20:]) > 0.8
     assert notes(selector) == "Rows left out because they have no target: 20."
     assert "no target: 20" in tfs.fscmrmr(X, y, missing_values=codes).summary()
     for judged in (selector, tfs.MRMRSelector(missing_values=codes)):
@@ -230,7 +238,7 @@ def test_a_code_that_is_also_a_class_says_so(data):
 def test_a_few_fractional_labels_are_classes(data):
     X, y = data
     halves = y.map({"ill": 1.5, "well": 0.5})
-    assert (select(X, halves).predict(X) == halves).mean() > 0.8
+    assert select(X, halves).score(X, halves) > 0.8
     assert tfs.evaluate(tfs.MRMRSelector(), X, halves, cv=2, repeats=1).focus == 1.5
     assert select(X, halves.mask(X["b"] < -1, 0), focus=1.5).classes_.tolist() == [0, 0.5, 1.5]
 

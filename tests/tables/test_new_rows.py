@@ -64,9 +64,12 @@ def test_a_column_with_no_known_level_is_refused(model, new, codes, method):
         ("waist", lambda x: x * 10, "far outside"),
         ("waist", lambda x: x.mask(x.index == 7, 999), "far outside"),
         ("crp", lambda x: x / 100, "far outside"),
+        ("waist", lambda x: x.mask(x.index < 8, 0), "far outside"),
+        ("crp", lambda x: 0.04 + x / 1000, "far outside"),
+        ("waist", lambda x: x.where(x.index == 0), "is blank"),
         ("diabetic", lambda x: x + 1, "far outside"),
-        ("waist", lambda x: np.nan, "Every cell is blank"),
-        ("ward", lambda x: " ", "Every cell is blank"),
+        ("waist", lambda x: np.nan, "is blank"),
+        ("ward", lambda x: " ", "is blank"),
         ("smoker", lambda x: x.replace("Yes", "Current"), "not seen in training"),
     ],
 )
@@ -74,6 +77,11 @@ def test_a_changed_column_is_named(model, new, column, change, words):
     with pytest.warns(UserWarning, match=f"{words}.* in '{column}'") as caught:
         model.predict(new.assign(**{column: change(new[column])}))
     assert len(caught) == 1
+
+
+def test_yes_and_no_may_come_as_true_and_false_with_gaps(model, new):
+    typed = new["diabetic"].map({1: "TRUE", 0: "FALSE"})
+    np.testing.assert_array_equal(model.encode(new.assign(diabetic=typed)), model.encode(new))
 
 
 def test_one_patient_in_other_units_is_enough(model, new):

@@ -92,6 +92,10 @@ def test_a_level_is_named_only_if_enough_patients_share_it():
         lambda X, y, patient: select(X[["dose"]][:160], X["name"][:160], groups=patient[:160]),
         lambda X, y, patient: select(X, y.mask(y.index == 0, X["name"])),
         lambda X, y, patient: select(X, y.mask(y.index == 0, X["name"]), focus="sick"),
+        lambda X, y, patient: select(X[["dose"]][:160], X["name"][:160]),
+        lambda X, y, patient: select(
+            X.assign(dose=X["dose"].astype(object).mask(patient == 0, f"Ann {NAME}")), y
+        ),
         lambda X, y, patient: tfs.fsrmrmr(X, "name"),
         lambda X, y, patient: tfs.fscmrmr(X, "name", prior=[1]),
         lambda X, y, patient: select(X.assign(dose=[X["name"][0], *X["dose"][1:]]), y),
@@ -101,6 +105,18 @@ def test_an_error_names_nobody(call):
     with pytest.raises(ValueError) as caught:
         call(*visits())
     assert NAME not in str(caught.value)
+
+
+def test_a_record_number_is_never_quoted():
+    X, y, patient = visits()
+    number = pd.Series(4_011_948 + 7919 * patient)
+    spaced = select(X.assign(name=[f"943 476 {5000 + k}" for k in patient]), y, groups=patient)
+    assert "identifiers or free text: 'name'" in notes(spaced)
+    said = tfs.fscmrmr(X, number.mask(number.index == 0, 4_011_984)).summary()
+    said += tfs.fscmrmr(X.assign(name=number.mask(patient == 0, 840_119_483)), y).summary()
+    with pytest.raises(ValueError, match="holds numbers") as caught:
+        select(X.assign(name=number.astype(str).mask(patient == 0, "4011948-A")), y)
+    assert "40119" not in said + str(caught.value)
 
 
 def test_a_note_names_nobody_but_says_where_to_look():

@@ -203,7 +203,9 @@ def test_the_focus_menu_counts_patients_and_lists_many_classes_only_when_asked()
     choose(panel.groups, "id")
     assert len(panel.focus.options) == 1
     choose(panel.target, "status")
-    assert [label.split()[0] for label, _ in panel.focus.options] == ["(the", "ill", "well"]
+    rarest, *classes = (label for label, _ in panel.focus.options)
+    assert rarest == "(the rarest: unlisted, with 16 rows)"
+    assert [label.split()[0] for label in classes] == ["ill", "well"]
 
 
 def test_a_missing_code_leaves_the_menu_and_one_that_matches_nothing_is_named(frame):

@@ -13,9 +13,10 @@ from tfs_toolkit.bayes.model import FittedModel
 from tfs_toolkit.bayes.optimise import Method
 from tfs_toolkit.bayes.runtime import Runtime
 from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.codes import codes_for, is_coded
 from tfs_toolkit.tables.estimator import TableEstimator
 from tfs_toolkit.tables.new_rows import Reference
-from tfs_toolkit.tables.rows import labelled_rows
+from tfs_toolkit.tables.rows import as_vector, labelled_rows, read_weights
 from tfs_toolkit.tables.table import Table, learn_table
 from tfs_toolkit.tables.target import Target, read_target
 
@@ -93,6 +94,14 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
         """Class probabilities, averaged over the posterior: (rows, classes), as in `classes_`."""
         columns = self._columns(X)
         return self._model.probabilities(columns)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, on the rows that have a target."""
+        codes = codes_for(getattr(y, "name", None), self.missing_values)
+        y = as_vector(y, len(called := self.predict(X)), "y")
+        labelled = (y.notna() & ~is_coded(y, ["", *codes])).to_numpy()
+        right = called[labelled].astype(object) == y[labelled].to_numpy(object)
+        return float(np.average(right, weights=read_weights(sample_weight, len(y))[labelled]))
 
     def sample_proba(self, X: Any, n_draws: int = 300, random_state: Any = None) -> np.ndarray:
         """Class probabilities under draws of the weights (eq. 6-7): (draws, rows, classes)."""

@@ -61,6 +61,8 @@ def fit(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     weighting, grouping, excluded = (
         _columns(frame, options, option) for option in ("weights", "groups", "exclude")
     )
+    if target in [*weighting, *grouping]:
+        raise ValueError("The target cannot also be the column of --groups or --weights.")
     weights, groups = (frame[names[0]] if names else None for names in (weighting, grouping))
     X = frame.drop(columns=[target, *weighting, *grouping, *excluded])
     y = frame[target]

@@ -149,7 +149,7 @@ def _read_response(
             raise ValueError('A prior needs classes. Leave it out, or set task="classification".')
         table = learn_table(y.to_frame("y"))
         if table.columns[0].kind == "category":
-            raise ValueError(f"y holds labels: {quoted(y, 3)}. Use fscmrmr.")
+            raise ValueError(f"y holds labels: {quoted(y, 3, y.nunique())}. Use fscmrmr.")
         if table.low[0] == table.high[0]:
             raise ValueError("y has one value only, so nothing can tell about it.")
         return table, weights

@@ -1,7 +1,6 @@
 """The user's codes for "missing", such as 999 or "unknown"."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.numbers import parse_number
 from tfs_toolkit.tables.spelling import spell, spellings
 
 
@@ -20,14 +20,14 @@ def codes_for(label: Hashable, missing_values: Any) -> tuple[Any, ...]:
 
 def is_coded(cells: pd.Series, codes: Sequence[Any]) -> np.ndarray:
     """Which cells hold one of the codes, in any case, as a number or as text: (rows,)."""
-    keys = {_key(spell(code)) for code in codes}
+    keys = {match_key(spell(code)) for code in codes}
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
         precision = cells.dtype if cells.dtype.kind == "f" else float  # 99.9 differs in float32
         with np.errstate(over="ignore"):
             numbers = np.array([key for key in keys if isinstance(key, float)], precision)
         return np.isin(cells.to_numpy(), numbers)
     positions, texts = spellings(cells)
-    return np.array([*(_key(text) in keys for text in texts), False])[positions]
+    return np.array([*(match_key(text) in keys for text in texts), False])[positions]
 
 
 def without_codes(cells: pd.Series, codes: Sequence[Any]) -> pd.Series:
@@ -56,8 +56,9 @@ def idle_code_notes(
     return [f"No cell holds the missing code {listing(idle)}."]
 
 
-def _key(text: str) -> float | str:
-    with suppress(ValueError):
-        if not np.isnan(number := float(text.replace("\u2212", "-"))):
-            return number
+def match_key(text: str) -> float | str:
+    """What is the same in 999, 999.0 and 999%, and in Unknown and unknown."""
+    number = parse_number(text)
+    if not np.isnan(value := number.value(number.mark)):
+        return value
     return text.casefold().removesuffix(" 00:00:00")  # a date is its midnight

@@ -24,6 +24,8 @@ _FORMS = [
         rf"{_FIRST}(?: of |[- /]?){_MONTH},?[- /]?{_LAST}",  # 9 May 2023, 09MAY23
         rf"{_MONTH}[- /]{_FIRST}(?:, ?|[- /]){_LAST}",  # May 9th, 2023
         rf"{_MONTH}(?P<first>)(?:-|,? (?=\d{{4}}))(?P<last>\d{{4}}|\d\d)",  # May 2023, May-23
+        r"(?P<first>)(?P<middle>0[1-9]|1[0-2])[-/](?P<last>(?:19|20)\d\d)",  # 05/2023
+        r"(?P<first>(?:19|20)\d\d)[-/](?P<middle>0[1-9]|1[0-2])(?P<last>)",  # 2023-05
     )
 ]
 _CLOCK = re.compile(r"\d+:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE | re.ASCII)
@@ -48,8 +50,8 @@ class _Written(NamedTuple):
         """The year, month and day. A name or four digits in the cell outweigh the order."""
         first, middle, last, _ = self
         if len(first) == 4 or (order == "ymd" and first and len(last) < 4):
-            return first, middle, last
-        if order == "mdy" and middle.isdigit():
+            return first, middle, last or "1"
+        if order == "mdy" and first and middle.isdigit():
             return last, first, middle
         return last, middle, first or "1"
 
@@ -109,7 +111,7 @@ def _last_year(years: set[int]) -> int:
 
     now = date.today().year
     earliest, latest = min(map(ends, range(now, now + 50)), key=lambda pair: pair[1] - pair[0])
-    return (earliest + latest) // 2 + 50
+    return (earliest + latest) // 2 + 50 - 100 * (latest > now + 20)  # those are births
 
 
 def dates_in_days(texts: Sequence[str], style: DateStyle) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.messages import listing, show
@@ -18,6 +19,7 @@ class Reference(NamedTuple):
 
     columns: Sequence[Column]
     ends: np.ndarray  # (2, features) the least and greatest values
+    highs: np.ndarray  # (features,) the 95th percentiles
     margins: np.ndarray  # (2, features) how far beyond them a new value may well fall
     blank_share: np.ndarray  # (features,)
     n_rows: int
@@ -31,8 +33,8 @@ class Reference(NamedTuple):
         places = (filled[:, None] * [0.05, 0.95]).astype(int)
         ends = np.stack([table.low, table.high])
         # The next value may lie well out if the tail is long, or if few values were seen.
-        tails = np.abs(ends - np.take_along_axis(ascending, places, axis=1).T)
-        margins = tails / 2 + (table.high - table.low) * (5 / np.maximum(filled, 1))
+        inner = np.take_along_axis(ascending, places, axis=1).T
+        margins = np.abs(ends - inner) / 2 + (table.high - table.low) * (5 / np.maximum(filled, 1))
         two_valued = ((ascending == ends.T[:, :1]) | (ascending == ends.T[:, 1:])).sum(
             axis=1
         ) == filled
@@ -43,7 +45,7 @@ class Reference(NamedTuple):
             if column.levels
         }
         return Reference(
-            table.columns, ends, margins, 1 - filled / ascending.shape[1], rows, listed
+            table.columns, ends, inner[1], margins, 1 - filled / ascending.shape[1], rows, listed
         )
 
     def read(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -65,14 +67,14 @@ class Reference(NamedTuple):
                 f"No level of column {show(self.columns[j].label)} was seen in training{known}. "
                 "Code it as it was coded then."
             )
+        by_chance = bdtrc(rows - filled - 1, rows, self.blank_share)  # of so many blanks or more
+        emptied = (by_chance < 0.01) & (filled < rows * (1 - self.blank_share) / 4)
         findings = {
             "Levels that were not seen in training are scored as average in {}. Check their "
             "spelling and coding.": unknown > 0,
-            "Every cell is blank in {}, so each row is scored as if that had not been measured.": (
-                filled == 0
-            )
-            & (self.blank_share**rows < 0.01),
-            "Values lie far outside the range of the training rows in {}, so the model is "
+            "Every cell, or far more than in training, is blank in {}. Those rows are scored as if "
+            "that had not been measured.": emptied,
+            "Values lie far outside the usual range of the training rows in {}, so the model is "
             "guessing. Check the units, the coding and any codes for missing.": self._moved(values),
         }
         for sentence, found in findings.items():
@@ -80,16 +82,25 @@ class Reference(NamedTuple):
                 warnings.warn(sentence.format(listing(labels)), stacklevel=4)
 
     def _moved(self, values: np.ndarray) -> np.ndarray:
-        """Which numbers have many values outside the range, some well outside, or one wild."""
+        """Which numbers have many values outside the range, some well outside, or one wild.
+
+        Or have all shrunk to its foot, as when percentages become fractions.
+        """
         beyond = np.stack([self.ends[0, :, None] - values, values - self.ends[1, :, None]])
         margins, span = self.margins[:, :, None], np.ptp(self.ends, axis=0)[:, None]
         filled = np.count_nonzero(~np.isnan(values), axis=1)
         by_chance = 10 / (self.n_rows * (1 - self.blank_share) + 1)  # five times what is expected
         many = (beyond > 0).sum(axis=(0, 2)) > 5 + filled * (0.05 + by_chance)
-        some = (beyond > margins).sum(axis=(0, 2)) > filled / 20
+        some = (beyond > margins).sum(axis=(0, 2)) > filled * np.minimum(0.05, 0.005 + by_chance)
         reach = (
             10 * max(1, values.shape[1] / self.n_rows) ** 0.5
         )  # more rows go further down a tail
         wild = ((beyond >= span) & (beyond > reach * margins)).any(axis=(0, 2))
+        least, most = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+        shrunk = (
+            (filled >= 10)
+            & (least < most)
+            & (most - self.ends[0] < (self.highs - self.ends[0]) / 20)
+        )
         measured = [column.kind not in ("category", "ordinal") for column in self.columns]
-        return (many | some | wild) & np.array(measured, bool)
+        return (many | some | wild | shrunk) & np.array(measured, bool)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from math import isnan, nan
+from math import inf, isnan, nan
 from typing import NamedTuple
 
 _PLAIN = {0x2212: "-", 0x2019: "'"}
@@ -19,6 +19,8 @@ _GRAMMAR = {
     )
     for mark, other in (".,", ",.")
 }
+_NAMED = {"inf": inf, "-inf": -inf, "true": 1.0, "false": 0.0}
+_WITH_POINTS = ("$", "US$", "A$", "C$", "£", "USD", "GBP", "CAD", "AUD")
 _TICKS = re.compile(r"(?:[1-9]|1\d)(?:, ?(?:[1-9]|1\d))+")  # boxes ticked in a survey: 1,3
 
 
@@ -30,10 +32,18 @@ class Number(NamedTuple):
     unit: str = ""
 
     def value(self, mark: str | None) -> float:
-        """With no mark known, 1.234 is as Python reads it, and 1,234 has no value."""
-        if mark is None and abs(self.point) > abs(self.comma):
+        """With no mark known, 1.234 is as Python reads it. 1,234 and €1.234 have no value."""
+        if (
+            mark is None
+            and self.is_ambiguous
+            and (self.is_price or abs(self.point) > abs(self.comma))
+        ):
             return nan
         return self.comma if mark == "," else self.point
+
+    @property
+    def is_price(self) -> bool:
+        return self.unit not in ("", "%")
 
     @property
     def is_ambiguous(self) -> bool:
@@ -48,13 +58,15 @@ class Number(NamedTuple):
 
 
 def looks_numeric(text: str) -> bool:
-    """Whether this is a number, or is meant for one, as <0.5 is."""
-    return _WRITTEN.fullmatch(text.translate(_PLAIN)) is not None
+    """Whether this is a number, or is meant for one, as <0.5 is. A phone number is not."""
+    written = _WRITTEN.fullmatch(text.translate(_PLAIN))
+    forms = (*_GRAMMAR.values(), _TICKS)
+    return written is not None and any(form.fullmatch(written["digits"]) for form in forms)
 
 
 def parse_number(text: str) -> Number:
-    if text.lower() in ("inf", "-inf"):
-        return Number(float(text), float(text))
+    if text.lower() in _NAMED:
+        return Number(_NAMED[text.lower()], _NAMED[text.lower()])
     written = _WRITTEN.fullmatch(text.translate(_PLAIN))
     if not written or written["bound"]:
         return Number()
@@ -69,20 +81,23 @@ def parse_number(text: str) -> Number:
         else nan
         for mark, other in (".,", ",.")
     )
-    if is_price and written["before"] and abs(point) > abs(comma):  # $1,234 has no decimals
-        comma = nan
-    if is_price and written["after"] and abs(comma) > abs(point):  # nor has 1.234 €
-        point = nan
-    return Number(point, comma, unit)
+    number = Number(point, comma, unit)
+    if is_price and number.is_ambiguous:  # $1,234, €1,234 and 1.234 € are thousands
+        if unit in _WITH_POINTS or (written["before"] and "," in digits):
+            return number._replace(comma=nan)
+        if written["after"] and "." in digits:
+            return number._replace(point=nan)
+    return number
 
 
 def may_be_ticks(texts: Iterable[str], rising: bool = False) -> str | None:
     """A cell such as 1,3, if every comma here could part the boxes ticked in a survey.
 
-    Where decimal commas are usual, only lists in `rising` order are suspect.
+    Where decimal commas are usual, only lists in `rising` order are suspect, and not halves.
     """
     lists = [text for text in texts if "," in text and looks_numeric(text.replace(" ", ""))]
-    if not all(map(_TICKS.fullmatch, lists)) or all(text.endswith(",5") for text in lists):
+    halves = rising and all(text.endswith(",5") for text in lists)
+    if not lists or halves or not all(map(_TICKS.fullmatch, lists)):
         return None
     ticks = ([*map(int, text.split(","))] for text in lists)
     order = sorted if rising else list

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from tfs_toolkit.tables.dates import looks_like_date
 from tfs_toolkit.tables.messages import listing
 
 FEWEST_TO_SHOW = 5  # patients who must share a level
@@ -37,15 +38,24 @@ def listed_levels(codes: np.ndarray, groups: np.ndarray | None = None) -> np.nda
     return common if few or few_and_slips else common[:0]
 
 
-def quoted(cells: pd.Series, most: int = 6, of_many: bool = False) -> str:
+def quoted(cells: pd.Series, most: int = 6, classes: int = 0) -> str:
     """These cells' distinct values, for a message. Any that may be a name are only counted.
 
-    `of_many` says that they come from a column of many levels.
+    If they are a target's labels, `classes` says how many it has.
     """
     codes, distinct = pd.factorize(cells)
-    listed = set() if of_many else set(listed_levels(codes).tolist())
-    few = len(distinct) <= MOST_TO_LIST and not of_many
-    safe = np.array([k in listed or _is_no_name(str(cell), few) for k, cell in enumerate(distinct)])
+    common, few = set(listed_levels(codes).tolist()), len(distinct) <= MOST_TO_LIST
+
+    def is_safe(k: int, text: str) -> bool:
+        if classes and (classes > MOST_TO_LIST or k in common):
+            return classes <= MOST_TO_LIST
+        if not re.match(r"\W*[^\W\d]", text):  # a value, such as <0.5
+            return not may_be_a_record_number(text)
+        remark = text.islower() or (k in common and text[1:].islower())
+        one_word, coded = not re.search(r"[\s,_]", text), re.search(r"\d{3}|[a-zA-Z]\d|@", text)
+        return few and (one_word or remark) and not coded
+
+    safe = np.array([is_safe(k, str(cell)) for k, cell in enumerate(distinct)])
     parts = [listing(distinct[safe], most)] if safe.any() else []
     if not safe.all():
         first = cells.index[~safe[codes]][0]
@@ -54,8 +64,8 @@ def quoted(cells: pd.Series, most: int = 6, of_many: bool = False) -> str:
     return ", and ".join(parts)
 
 
-def _is_no_name(text: str, few: bool) -> bool:
-    """A value such as <0.5, or, among few, a single word or a remark with no capitals."""
-    one_word, identifying = not re.search(r"[\s,_]", text), re.search(r"\w\d{3}|[a-zA-Z]\d|@", text)
-    remark = (one_word or text.islower()) and not identifying
-    return not re.match(r"\W*[^\W\d]", text) or (few and remark)
+def may_be_a_record_number(text: str) -> bool:
+    """Six digits or more, unless they are a decimal, a date or a code such as 999999."""
+    digits = re.sub(r"\D", "", text)
+    other = re.search(r"[.,]\d", text.removesuffix(".0")) or looks_like_date(text)
+    return len(digits) >= 6 and len(set(digits)) > 2 and not other

@@ -8,7 +8,7 @@ from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.identifiers import identifiers
 from tfs_toolkit.tables.limits import MAX_LEVELS, check_size
 from tfs_toolkit.tables.messages import listing, show
-from tfs_toolkit.tables.privacy import MOST_TO_LIST, listed_levels
+from tfs_toolkit.tables.privacy import MOST_TO_LIST, listed_levels, may_be_a_record_number
 from tfs_toolkit.tables.table import Table
 
 CONSTANT, IDENTIFIER = "constant or empty", "identifiers or free text"
@@ -89,12 +89,7 @@ def leak_notes(
             f"Likely leak: {listing(leaks)} alone gives the outcome away. Check that it would be "
             "known before the outcome is."
         )
-    many = [
-        j
-        for j in picked
-        if table.columns[j].kind == "category" and len(table.columns[j].levels) > MOST_TO_LIST
-    ]
-    if many := [table.labels[j] for j in many if not len(listed_levels(table.values[j]))]:
+    if many := [table.labels[j] for j in picked if _has_many_levels(table, j)]:
         notes.append(
             f"A pick has many levels: {listing(many)}. If they are patients, the figures are too "
             "good: declare it as groups."
@@ -110,6 +105,12 @@ def leak_notes(
     return notes
 
 
+def _has_many_levels(table: Table, j: int) -> bool:
+    column = table.columns[j]
+    many = column.kind == "category" and len(column.levels) > MOST_TO_LIST
+    return many and not len(listed_levels(table.values[j]))
+
+
 def column_notes(table: Table, unusable: dict[int, str]) -> list[str]:
     """What was set aside, how text was read, and which numbers look like codes for "missing"."""
     notes = [
@@ -121,8 +122,13 @@ def column_notes(table: Table, unusable: dict[int, str]) -> list[str]:
     for remark in dict.fromkeys(column.remark for column in used):
         notes.append(f"{remark} in {listing(c.label for c in used if c.remark == remark)}.")
     for (value, piled), labels in _strays(table).items():
+        what = (
+            "A long number"
+            if may_be_a_record_number(f"{value:.15g}")
+            else f"The value {value:.10g}"
+        )
         notes.append(
-            f"The value {value:.10g} {'piles up' if piled else 'lies'} far from the rest in "
+            f"{what} {'piles up' if piled else 'lies'} far from the rest in "
             f'{listing(labels)}. If it is a slip or means "missing", declare it in missing_values.'
         )
     return notes

@@ -47,6 +47,7 @@ def labelled_rows(
 
     about = {
         "File": frame.attrs.get("file"),
+        "Read with": frame.attrs.get("options"),
         "Target": _name(y, None),
         "Rows": f"{kept.sum():,}" + f" of {len(kept):,}" * (not kept.all()),
         "Columns": f"{frame.shape[1]:,}: {listing(frame.columns, 100)}",

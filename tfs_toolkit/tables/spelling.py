@@ -106,9 +106,9 @@ def one_spelling(cells: pd.Series) -> pd.Series:
 
 
 def _is_word(text: str) -> bool:
-    """Whether case means nothing in this text. It may in a symbol (mM, Co) or a genotype (AaBb)."""
+    """Whether case means nothing here. It may in a symbol (mM, Co) or a genotype (Wt/wt)."""
     letters = "".join(filter(str.isalpha, text.casefold()))
-    paired = re.fullmatch(r"(?:(.)\1)+", letters)
+    paired = re.fullmatch(r"(?:(.{1,4})\1)+", letters)
     return letters in _SHORT_WORDS or (len(letters) > 2 and not paired)
 
 

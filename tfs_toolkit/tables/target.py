@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tfs_toolkit.tables.codes import match_key
 from tfs_toolkit.tables.limits import MAX_CLASSES, MAX_ROWS_BY_CLASSES, check_size
 from tfs_toolkit.tables.messages import nearest, show
 from tfs_toolkit.tables.privacy import MOST_TO_LIST, common_levels, quoted
@@ -14,7 +15,7 @@ from tfs_toolkit.tables.spelling import spell
 from tfs_toolkit.tables.table import learn_table
 
 _REGRESSION_HINT = "Cut a measurement into classes with pandas.cut, or rank for it with fsrmrmr."
-_MOST_WITHOUT_FOCUS = 40  # more classes are likelier a measurement, or the patients' names
+_MOST_WITHOUT_FOCUS = 40  # more numbers than this are likelier a measurement than classes
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,13 @@ def read_classes(y: pd.Series) -> tuple[np.ndarray, np.ndarray, list[str]]:
         ) from None
     classes = pd.Series(list(distinct[:MAX_CLASSES])).to_numpy()
     _check_classes(classes, len(distinct), len(codes))
-    alike = pd.Series([spell(label).casefold() for label in classes]).duplicated(keep=False)
+    alike = pd.Series([match_key(spell(label)) for label in classes]).duplicated(keep=False)
     findings = {
-        "Some classes differ only in case or spaces: {}.": alike.to_numpy(),
+        "Some classes differ only in case, spaces or format: {}.": alike.to_numpy(),
         "A class with only one row may be a slip: {}.": np.bincount(codes) == 1,
     }
-    many = len(classes) > MOST_TO_LIST
     notes = [
-        note.format(quoted(y[odd[codes]], of_many=many))
+        note.format(quoted(y[odd[codes]], classes=len(classes)))
         for note, odd in findings.items()
         if odd.any()
     ]
@@ -102,7 +102,7 @@ def find_focus(target: Target, focus: Any, fewest_rows: int) -> int:
     code = _rarest(target) if focus is None else _position(target, focus)
     if (count := int((target.codes == code).sum())) < fewest_rows:
         many = len(target.classes) > MOST_TO_LIST
-        label = quoted(pd.Series(target.classes[[code]], [None]), of_many=many)
+        label = quoted(pd.Series(target.classes[[code]], [None]), classes=len(target.classes))
         hint = f" Is y continuous? {_REGRESSION_HINT}" * (
             many and target.classes.dtype.kind in "iuf"
         )
@@ -121,8 +121,10 @@ def _rarest(target: Target) -> int:
             f"y takes {count} numeric values, so it looks continuous. If they are classes, "
             f"name the focus. {_REGRESSION_HINT}"
         )
+    # Classes are numbered from 0 or 1. Many labels of any other kind may be the patients' own.
+    numbered = target.classes.dtype.kind in "iuf" and abs(target.classes).max() < 1000
     personal = target.groups is not None and code not in common_levels(target.codes, target.groups)
-    if count > (MOST_TO_LIST if personal else _MOST_WITHOUT_FOCUS):
+    if count > MOST_TO_LIST and (personal or not numbered):
         raise ValueError(
             f"y has {count} classes, so it may be names or identifiers. If they are classes, name "
             "the focus."
@@ -135,9 +137,9 @@ def _position(target: Target, focus: Any) -> int:
     if focus in labels:
         return labels.index(focus)
     if len(labels) > MOST_TO_LIST:
-        known = f"which has {len(labels)} classes. {nearest(focus, labels, 0.85)}"
+        known = f"which has {len(labels)} classes. {nearest(focus, labels, likeness=1)}"
     else:
         common = target.classes[common_levels(target.codes, target.groups)]
         y = pd.Series(target.classes[np.sort(target.codes)], index=[None] * len(target.codes))
-        known = f"whose labels are {quoted(y, MOST_TO_LIST)}. {nearest(focus, common)}"
+        known = f"whose labels are {quoted(y, MOST_TO_LIST, len(labels))}. {nearest(focus, common)}"
     raise ValueError(f"The focus {show(focus)} does not occur in y, {known}".strip())

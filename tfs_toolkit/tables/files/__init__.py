@@ -93,7 +93,9 @@ def read_table(
         frame = _READERS[kind](data, reading)
     else:
         frame = read_statistical(data, kind, path, reading)
-    frame.attrs = {"notes": reading.all_notes()} | ({"file": path.name} if path else {})
+    given = {"sheet": sheet, "header row": header_row, "last row": last_row, "decimal": decimal}
+    options = ", ".join(f"{name} {show(value)}" for name, value in given.items() if value)
+    frame.attrs = {"notes": reading.all_notes(), "file": path and path.name, "options": options}
     return frame
 
 

@@ -7,21 +7,22 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from tfs_toolkit.tables.codes import is_coded
 from tfs_toolkit.tables.columns import Column, describe
 from tfs_toolkit.tables.files.reading import Reading, label
 from tfs_toolkit.tables.messages import show
 from tfs_toolkit.tables.numbers import may_be_ticks, parse_number
 from tfs_toolkit.tables.spelling import MERGED, SPACES, one_spelling, rewritten, spellings
 
-_CODE = re.compile(r"0\d+|\d{16,}")  # digits that a float would not give back
+_CODE = re.compile(r"0\d+(\.\d+)?|\d{16,}")  # digits that a float would not give back
 _ALSO_LEVELS = {"NA": r"(?!YES$)[A-Z]{2,5}", "null": r"[-a-z ]+"}  # North America; a genotype
+_REGIONS = {"EU", "EMEA", "APAC", "LATAM"}
 
 
 def tidy(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """Make each column of text numbers, booleans or words, with its markers missing."""
-    columns, typed = dict(frame.items()), reading.typed_columns(list(frame))
-    for name, cells in frame.select_dtypes(["object", "string"]).items():
-        columns[name] = cleaned(cells, reading) if name not in typed else cells
+    typed = reading.typed_columns(list(frame))
+    columns = {n: cells if n in typed else cleaned(cells, reading) for n, cells in frame.items()}
     columns |= {name: rewritten(columns[name], label).astype("category") for name in typed}
     texts = [describe(cells, False, ()) for cells in columns.values() if _has_text(cells)]
     _check_markers([column for column in texts if column.kind == "category"], reading)
@@ -45,16 +46,20 @@ def _has_text(cells: pd.Series) -> bool:
 
 
 def cleaned(cells: pd.Series, reading: Reading) -> pd.Series:
-    """Without stray spaces, and missing wherever a marker stood."""
+    """Without stray spaces, and missing wherever a marker stood. Named ones match in any case."""
+    for marker in reading.missing_markers or []:
+        if (marked := is_coded(cells, [marker])).any():
+            cells = cells.mask(marked)
+            reading.marked[marker].append(cells.name)
 
     def clean(cell: object) -> object:
-        if (text := cell.strip(SPACES) if isinstance(cell, str) else cell) in reading.missing:
+        if (text := cell.strip(SPACES) if isinstance(cell, str) else cell) in reading.usual_markers:
             reading.marked[text].append(cells.name)
             return ""
         reading.tidied("Stray spaces were removed" * (text != cell), cells.name)
         return text
 
-    return rewritten(cells, clean)
+    return rewritten(cells, clean) if cells.dtype == object or _has_text(cells) else cells
 
 
 def words(cells: pd.Series, reading: Reading) -> pd.Series:
@@ -65,17 +70,15 @@ def words(cells: pd.Series, reading: Reading) -> pd.Series:
 
 
 def _check_markers(categories: list[Column], reading: Reading) -> None:
-    """A marker that stands only among words which are written like it may be one of them."""
+    """A marker may be a level if it stands among regions, or only among words written like it."""
     for marker, like in _ALSO_LEVELS.items() if reading.missing_markers is None else []:
-        where = set(reading.marked.get(marker, []))
-        alike = [
-            c
-            for c in categories
-            if c.label in where and all(re.fullmatch(like, t) for t in c.levels)
-        ]
-        if where and len(alike) == len(where):
+        where = set(reading.marked[marker])
+        marked = {column.label: column.levels for column in categories if column.label in where}
+        alike = [n for n, levels in marked.items() if all(re.fullmatch(like, t) for t in levels)]
+        regional = [n for n, levels in marked.items() if marker == "NA" and _REGIONS & {*levels}]
+        for name in regional or alike * (len(alike) == len(where)):
             raise ValueError(
-                f"In column {show(alike[0].label)}, {show(marker)} may be a level. If it is, name "
+                f"In column {show(name)}, {show(marker)} may be a level. If it is, name "
                 "the column in as_typed. If it means missing, name it in missing_markers."
             )
 
@@ -95,8 +98,8 @@ def _decimal_mark(numeric: list[Column], columns: dict, reading: Reading) -> str
                 f"{where} comma in {cell} is ambiguous. Set decimal to ',' for decimals, or name "
                 "the column in as_typed for a list of codes."
             )
-        for cell in [] if proofs else (t for t in texts if "," in t or reading.usual_mark == ","):
-            if parse_number(cell).is_ambiguous:
+        for cell, number in [] if proofs else zip(texts, map(parse_number, texts), strict=True):
+            if number.is_ambiguous and (reading.usual_mark == "," or np.isnan(number.value(None))):
                 raise ValueError(
                     f"{where} mark in {cell} is ambiguous. Set decimal to the file's decimal mark, "
                     "'.' or ','. The other is taken for thousands."
@@ -114,10 +117,9 @@ def _numbers(cells: pd.Series, column: Column, mark: str, reading: Reading) -> p
         reading.tidied("Commas were taken to part codes", column.label)
         return words(cells, reading).astype("category")
     values = replace(column, decimal=column.decimal or mark).parse(cells.dropna().unique().tolist())
-    if np.isnan(values).any():
-        plain = [
-            t if np.isnan(v) else label(v) + column.unit for v, t in zip(values, texts, strict=True)
-        ]
+    if np.isnan(values).any():  # it may be codes, so only a cell that needs the mark is changed
+        same = np.isnan(values) | (values == [parse_number(text).value(None) for text in texts])
+        plain = np.where(same, texts, [label(value) + column.unit for value in values]).tolist()
         return pd.Series(plain).reindex(positions).reset_index(drop=True)
     reading.tidied(
         f"Numbers were read without their {column.unit}" * bool(column.unit), column.label

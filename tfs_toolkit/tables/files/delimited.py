@@ -11,12 +11,14 @@ from typing import Any, TextIO
 import pandas as pd
 from clevercsv import Detector
 
+from tfs_toolkit.tables.files.body import table_of
 from tfs_toolkit.tables.files.cells import tidy
 from tfs_toolkit.tables.files.formats import refuse_other_text
-from tfs_toolkit.tables.files.layout import HEAD, column_names, find_header, table_of
+from tfs_toolkit.tables.files.header import column_names, find_header
 from tfs_toolkit.tables.files.reading import Reading
+from tfs_toolkit.tables.files.sample import HEAD
 from tfs_toolkit.tables.limits import check_shape
-from tfs_toolkit.tables.messages import show
+from tfs_toolkit.tables.messages import listing, show
 from tfs_toolkit.tables.numbers import may_be_ticks, parse_number
 
 _SEPARATORS = ",;\t|"
@@ -50,11 +52,11 @@ def read_delimited(data: bytes, reading: Reading) -> pd.DataFrame:
 def _read(file: TextIO, n_lines: int, reading: Reading) -> pd.DataFrame:
     separator, start = _separator(file, reading), file.tell()
 
-    def top(count: int) -> list[list[str]]:
+    def records() -> Iterator[list[str]]:
         file.seek(start)
-        return list(islice(_records(iter(file.readline, ""), separator), count))
+        return _records(iter(file.readline, ""), separator)
 
-    head = top(max(reading.header_rows, default=0) + HEAD)[: reading.last_row]
+    head = list(islice(records(), max(reading.header_rows, default=0) + HEAD))[: reading.last_row]
     check_shape("The file", 1, max(map(len, head), default=0))
     row, header = find_header(head, reading)
     header = _with_row_names(header, head[row:], reading)
@@ -62,7 +64,7 @@ def _read(file: TextIO, n_lines: int, reading: Reading) -> pd.DataFrame:
     check_shape("The file", n_lines - row, len(names))
 
     mark, numeric = _plain_numbers(head[row:], names, separator, reading)
-    top(row)
+    list(islice(records(), row))
     body = _parse(
         file,
         separator,
@@ -70,18 +72,21 @@ def _read(file: TextIO, n_lines: int, reading: Reading) -> pd.DataFrame:
         decimal=mark,
         nrows=reading.last_row and reading.last_row - row,
         dtype={name: str for name in names if name not in numeric},
-        na_values={name: reading.missing if name in numeric else [""] for name in names},
+        na_values={name: reading.usual_markers if name in numeric else [""] for name in names},
     )
     body.index += row + 1
-    if len(body) + row < n_lines:
+    if len(body) + row < n_lines and len(names) > 2:
         _refuse_swallowed_rows(body, separator)
     frame = table_of(body, header, reading)
-    spilt = header and frame.columns.isin(names[len(header[0]) :]).any()
-    # Between spaces, an empty cell would move the rest of its row to the left.
-    if spilt or (
-        separator == " " and len({*map(len, filter(None, top(len(body) + row)[row:]))}) > 1
-    ):
-        raise _misfit(separator, "")
+    if header and frame.columns.isin(names[len(header[0]) :]).any():
+        raise _misfit(separator, "Some run past it.")
+    if frame.iloc[:, -1].hasnans:  # pandas has filled out any row that ends early
+        rows = enumerate(islice(records(), row, row + len(body)), row + 1)
+        width = len(header[0]) if header else len(names)
+        if short := [number for number, cells in rows if 1 < len(cells) < width]:
+            if separator == " ":  # an empty cell would have moved the rest of its row to the left
+                raise _misfit(separator, f"Row {short[0]} is short.")
+            reading.notes.append(f"Rows that end early got missing cells: row {listing(short)}.")
     return tidy(frame, reading)
 
 
@@ -149,7 +154,7 @@ def _plain_numbers(rows: list, names: list[str], separator: str, reading: Readin
         shown = (n for n in numeric for c in columns[n] if mark in c and parse_number(c).mark)
         if (proof := next(shown, None)) or reading.decimal:
             reading.proofs[mark] = proof
-            for marker in sorted(reading.missing - {""}):
+            for marker in sorted(reading.usual_markers - {""}):
                 reading.marked[marker] += [name for name in numeric if marker in columns[name]]
             return mark, set(numeric)
     return ".", set()

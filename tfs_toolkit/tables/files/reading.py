@@ -28,8 +28,8 @@ class Reading:
     target: str | None
 
     def __post_init__(self) -> None:
-        markers = _MISSING.split() if self.missing_markers is None else self.missing_markers
-        self.missing = {"", *map(label, markers)}
+        self.usual_markers = {"", *(_MISSING.split() if self.missing_markers is None else [])}
+        self.missing = self.usual_markers | set(map(label, self.missing_markers or []))
         self.usual_mark: str | None = None  # the decimal mark that goes with the separator
         self.proofs: dict[str, Any] = {}  # from a decimal mark to a column that shows it
         self.marked: dict[Any, list] = defaultdict(list)  # from a marker to its columns
@@ -50,6 +50,8 @@ class Reading:
             for m, names in self.marked.items()
             if m and names
         }
+        idle = [m for m in self.missing_markers or [] if label(m) and not self.marked[m]]
+        self.notes += [f"No cell holds the missing marker {listing(idle)}."] * bool(idle)
         by_column = (marked | self._tidied).items()
         return self.notes + [
             f"{how} in {listing(dict.fromkeys(names))}." for how, names in by_column

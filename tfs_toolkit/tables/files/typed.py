@@ -52,11 +52,18 @@ def read_statistical(data: bytes, kind: str, path: Path | None, reading: Reading
             f"This .{kind} file cannot be read: {error}. If its text is not Unicode, set encoding "
             "to a name such as cp1252. Otherwise, export it again."
         ) from error
-    frame = _tidy_words(frame.apply(finished) if len(frame) else frame, reading)
-    as_codes = reading.typed_columns(list(frame))
+    if not len(frame):
+        raise ValueError("The file has columns, but no rows.")
+    frame, as_codes = (
+        _tidy_words(frame.apply(finished), reading),
+        reading.typed_columns(list(frame)),
+    )
     for name, format_name in about.variable_to_label.items():
         if name not in as_codes and (labels := formats.get(format_name)):
-            frame[name] = _labelled(frame[name], labels, about.variable_measure.get(name))
+            cells = _labelled(frame[name], labels, about.variable_measure.get(name))
+            frame[name] = cleaned(cells, reading)
+            partly = infer_dtype(frame[name]) == "string"
+            reading.tidied("Labels stand among unlabelled codes" * partly, name)
     return frame
 
 
@@ -72,8 +79,10 @@ def _labelled(codes: pd.Series, labels: dict[Any, str], measure: str | None) -> 
 
 def _tidy_words(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """These formats have missing cells of their own, so only markers that are asked for count."""
-    reading.missing = reading.missing if reading.missing_markers else {""}
+    reading.usual_markers = {""}
     for name, cells in frame.drop(columns=reading.typed_columns(list(frame))).items():
         if infer_dtype(cells) == "string":
             frame[name] = words(cleaned(cells, reading), reading)
+        elif reading.missing_markers:
+            frame[name] = cleaned(cells, reading)
     return frame

@@ -13,9 +13,11 @@ from python_calamine import (
 )
 
 from tfs_toolkit.tables.columns import looks_like_value
+from tfs_toolkit.tables.files.body import table_of
 from tfs_toolkit.tables.files.cells import tidy
-from tfs_toolkit.tables.files.layout import HEAD, column_names, find_header, table_of
+from tfs_toolkit.tables.files.header import column_names, find_header
 from tfs_toolkit.tables.files.reading import Reading, label, named
+from tfs_toolkit.tables.files.sample import HEAD
 from tfs_toolkit.tables.limits import MAX_SHEET_CELLS, check_size
 from tfs_toolkit.tables.messages import listing, show
 

@@ -10,6 +10,7 @@ import pandas as pd
 from tfs_toolkit.tables.codes import is_coded
 from tfs_toolkit.tables.limits import MAX_CLASSES
 from tfs_toolkit.tables.privacy import common_levels, listed_levels
+from tfs_toolkit.tables.spelling import spell
 from tfs_toolkit.tables.target import guess_task
 from tfs_toolkit.widgets.workbench.parts import field, wrapped
 from tfs_toolkit.widgets.workbench.plan import METHODS, Plan
@@ -127,13 +128,15 @@ class Settings:
             codes, labels = pd.factorize(
                 self.frame.iloc[:, self.target.value], use_na_sentinel=False
             )
-            codes, self._classes = np.where(y.isna(), -1, codes), list(map(str, labels))
+            codes, self._classes = np.where(y.isna(), -1, codes), list(map(spell, labels))
             j = chosen(self.groups)
             groups = None if j is None else pd.factorize(self.frame.iloc[:, j])[0] + 1
             common, rows = common_levels(codes, groups), np.bincount(codes[codes >= 0])
             listed = {*(common if asked else listed_levels(codes, groups)).tolist()}
             listed |= {k for k in np.flatnonzero(rows).tolist() if self._classes[k] == keep}
             by_size = sorted(listed, key=lambda k: (rows[k], k))
+            if listed and (fewest := rows[rows > 0].min()) < rows[by_size[0]]:
+                options = [(f"(the rarest: unlisted, with {fewest:,} rows)", NOTHING)]
             options += [(f"{self._classes[k]} ({rows[k]:,} rows)", k) for k in by_size]
             options += [(f"(list {len(common)} classes)", LIST_ALL)] * (len(listed) < len(common))
         kept = [k for _, k in options if k >= 0 and self._classes[k] == keep]
