@@ -212,3 +212,9 @@ def test_a_stata_file_from_pandas(version):
     frame = pd.DataFrame({"stage": pd.Categorical(["early", "late"]), "age": [50.5, 60]})
     frame.to_stata(file := io.BytesIO(), write_index=False, version=version)
     assert read(file) == frame.to_dict("list")
+
+
+def test_a_repeated_header_of_years_is_no_row_of_data():
+    rows = [f"P{i},{i}.5,{i}" for i in range(300)]
+    content = lines("id,2019,2020", *rows, "id,2019,2020", *rows)
+    assert len(read(content, header_row=1)["id"]) == 600

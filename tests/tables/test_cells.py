@@ -1,5 +1,7 @@
 """Spellings, missing codes, dates, percentages and prices, and targets."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import tfs_toolkit as tfs
 from tests.helpers import notes, planted, select
+from tfs_toolkit.tables import numbers
 from tfs_toolkit.tables.table import learn_table, read_like
 
 BOTH = [lambda **options: tfs.TargetFocusedSelector(cv=None, **options), tfs.MRMRSelector]
@@ -249,3 +252,10 @@ def test_a_class_of_one_row_is_pointed_out(slip):
     y = pd.Series([slip, *y[1:]])
     for found in (select(X, y, focus="ill").notes_, tfs.fscmrmr(X, y).notes):
         assert found == [f"A class with only one row may be a slip: {slip!r}."]
+
+
+def test_the_short_cut_for_usual_numbers_changes_nothing(monkeypatch):
+    texts = ["0", "-12", "007", "1.5", "-0.25", "1234.50", "1.2345", "12345678901234567890"]
+    quick = [numbers.parse_number(text)[:2] for text in texts]
+    monkeypatch.setattr(numbers, "_USUAL", re.compile("never"))
+    np.testing.assert_array_equal(quick, [numbers.parse_number(text)[:2] for text in texts])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -143,6 +144,9 @@ def describe(cells: pd.Series, categorical: bool, missing_values: Sequence[Any])
 
 def _kind_of_text(counts: dict[str, int]) -> Kind:
     """Text that mostly spells numbers or dates is read as such, and never as categories."""
+    step = len(counts) // 2000 + 1  # past the commonest, a spread of the cells stands for them all
+    spread = {text: rows * step for text, rows in islice(counts.items(), 1000, None, step)}
+    counts = dict(islice(counts.items(), 1000)) | spread
     for kind, looks in _LOOKS.items():
         matches = list(filter(looks, counts))
         rows, others = sum(counts[text] for text in matches), len(counts) - len(matches)

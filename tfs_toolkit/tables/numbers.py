@@ -21,6 +21,7 @@ _GRAMMAR = {
 }
 _NAMED = {"inf": inf, "-inf": -inf, "true": 1.0, "false": 0.0}
 _WITH_POINTS = ("$", "US$", "A$", "C$", "£", "USD", "GBP", "CAD", "AUD")
+_USUAL = re.compile(r"-?\d+(\.(?:\d\d?|\d{4,}))?", re.ASCII)
 _TICKS = re.compile(r"(?:[1-9]|1\d)(?:, ?(?:[1-9]|1\d))+")  # boxes ticked in a survey: 1,3
 
 
@@ -65,6 +66,8 @@ def looks_numeric(text: str) -> bool:
 
 
 def parse_number(text: str) -> Number:
+    if usual := _USUAL.fullmatch(text):  # as the rest would read it, but ten times as fast
+        return Number(float(text), nan if usual[1] else float(text))
     if text.lower() in _NAMED:
         return Number(_NAMED[text.lower()], _NAMED[text.lower()])
     written = _WRITTEN.fullmatch(text.translate(_PLAIN))

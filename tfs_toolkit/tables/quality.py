@@ -121,12 +121,10 @@ def column_notes(table: Table, unusable: dict[int, str]) -> list[str]:
     used = [c for j, c in enumerate(table.columns) if c.remark and j not in unusable]
     for remark in dict.fromkeys(column.remark for column in used):
         notes.append(f"{remark} in {listing(c.label for c in used if c.remark == remark)}.")
-    for (value, piled), labels in _strays(table).items():
-        what = (
-            "A long number"
-            if may_be_a_record_number(f"{value:.15g}")
-            else f"The value {value:.10g}"
-        )
+    for (value, piled), columns in _strays(table).items():
+        labels, what = [table.labels[j] for j in columns], f"The value {value:.10g}"
+        if may_be_a_record_number(f"{value:.15g}") and table.low[columns].min() >= 10_000:
+            what = "A long number"
         notes.append(
             f"{what} {'piles up' if piled else 'lies'} far from the rest in "
             f'{listing(labels)}. If it is a slip or means "missing", declare it in missing_values.'
@@ -159,5 +157,5 @@ def _strays(table: Table) -> dict[tuple[float, bool], list]:
             [gap_j], [spread_j] = gap_and_spread(table.values[j][None], extreme[[j]])
             piled = bool(whole[j] and gap_j > 1 and (table.values[j] == extreme[j]).sum() >= 3)
             if gap_j >= (1 if piled else 20) * spread_j > 0:
-                strays.setdefault((extreme[j], piled), []).append(table.labels[j])
+                strays.setdefault((extreme[j], piled), []).append(j)
     return strays

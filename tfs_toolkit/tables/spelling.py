@@ -21,7 +21,12 @@ _SHORT_WORDS = {"yes", "no", "y", "n", "m", "f", "ja", "si", "sí", "ok"}
 
 def spell(cell: Any) -> str:
     """One spelling for a cell, so that 2, 2.0 and " 2" are the same level."""
-    if isinstance(cell, Real) and not isinstance(cell, bool) and float(cell).is_integer():
+    if (
+        type(cell) is not str
+        and isinstance(cell, Real)
+        and not isinstance(cell, bool)
+        and float(cell).is_integer()
+    ):
         return str(int(cell))  # type: ignore[call-overload]
     text = " ".join(str(cell).strip(SPACES).split())
     return text if text.isascii() else normalize("NFC", text.translate(_FULL_WIDTH))

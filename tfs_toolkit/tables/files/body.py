@@ -10,6 +10,8 @@ from tfs_toolkit.tables.columns import looks_like_value
 from tfs_toolkit.tables.files.reading import Reading, label
 from tfs_toolkit.tables.files.sample import HEAD, MOST_COLUMNS, Sample, fullness
 from tfs_toolkit.tables.messages import listing
+from tfs_toolkit.tables.numbers import parse_number
+from tfs_toolkit.tables.spelling import SPACES
 
 _TOTAL = r"(?i)((grand |sub)?total[es]?|overall|sum|summe|gesamt|mean|average|median|sd|count)\b"
 
@@ -50,9 +52,10 @@ def _rows_reading(body: pd.DataFrame, cells: list[str]) -> np.ndarray:
     for (_, column), wanted in zip(body.items(), cells, strict=False):
         if not same.any():
             break
-        texts = column[same].dropna().unique() if column.dtype.kind == "O" else []
-        matches = column[same].isin([cell for cell in texts if label(cell) == wanted])
-        same[same] = matches | (column[same].isna() & (not wanted))
+        if column.dtype.kind != "O":
+            same &= np.asarray(column == parse_number(wanted).point if wanted else column.isna())
+        else:
+            same[same] = column[same].astype("string").fillna("").str.strip(SPACES) == wanted
     return same
 
 

@@ -154,10 +154,12 @@ def _plain_numbers(rows: list, names: list[str], separator: str, reading: Readin
         shown = (n for n in numeric for c in columns[n] if mark in c and parse_number(c).mark)
         if (proof := next(shown, None)) or reading.decimal:
             reading.proofs[mark] = proof
-            for marker in sorted(reading.usual_markers - {""}):
-                reading.marked[marker] += [name for name in numeric if marker in columns[name]]
-            return mark, set(numeric)
-    return ".", set()
+            break
+    else:
+        mark = "\x01"  # none is known, so a number that has either must keep its column as text
+    for marker in sorted(reading.usual_markers - {""}):
+        reading.marked[marker] += [name for name in numeric if marker in columns[name]]
+    return mark, set(numeric)
 
 
 def _parse(file: TextIO, separator: str, **options: Any) -> pd.DataFrame:
