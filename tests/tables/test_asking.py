@@ -142,7 +142,7 @@ def test_whatever_is_tidied_is_noted_and_reaches_the_selector():
         "Lines above the table were left out: row 1.",
         "Empty rows were left out: row 8.",
         "Repeated headers were left out: row 9.",
-        "Remarks below the table were left out: row 36.",
+        "Remarks were left out: row 36.",
         "The first column has no name and only numbers the rows: left out.",
         "Commas in numbers were read as decimal marks.",
         "'?' was read as missing in 'dose'.",

@@ -84,6 +84,10 @@ def test_a_missing_code_matches_however_it_is_written(cells, code):
     assert np.isnan(learnt(cells, missing_values=[code]).values[0]).tolist() == [True, True, False]
 
 
+def test_a_code_of_zero_is_not_false():
+    assert learnt([True, False], missing_values=[0]).values.tolist() == [[1, 0]]
+
+
 @pytest.mark.parametrize("make", BOTH)
 def test_a_code_that_matches_nothing_is_reported(data, make):
     X, y = data

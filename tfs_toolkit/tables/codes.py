@@ -59,6 +59,7 @@ def idle_code_notes(
 def match_key(text: str) -> float | str:
     """What is the same in 999, 999.0 and 999%, and in Unknown and unknown."""
     number = parse_number(text)
-    if not np.isnan(value := number.value(number.mark)):
+    value, is_boolean = number.value(number.mark), text.lower() in ("true", "false")
+    if not (np.isnan(value) or is_boolean):
         return value
     return text.casefold().removesuffix(" 00:00:00")  # a date is its midnight

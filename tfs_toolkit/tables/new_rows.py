@@ -27,26 +27,22 @@ class Reference(NamedTuple):
 
     @staticmethod
     def of(table: Table, groups: np.ndarray | None) -> "Reference":
-        rows = table.values.shape[1]
+        rows, span = table.values.shape[1], table.high - table.low
+        ends = np.stack([table.low, table.high])
         ascending = np.sort(table.values[:, :: rows // 2000 + 1])  # NaN goes last
         filled = np.count_nonzero(~np.isnan(ascending), axis=1)
-        places = (filled[:, None] * [0.05, 0.95]).astype(int)
-        ends = np.stack([table.low, table.high])
+        inner = np.take_along_axis(ascending, (filled[:, None] * [0.05, 0.95]).astype(int), 1).T
         # The next value may lie well out if the tail is long, or if few values were seen.
-        inner = np.take_along_axis(ascending, places, axis=1).T
-        margins = np.abs(ends - inner) / 2 + (table.high - table.low) * (5 / np.maximum(filled, 1))
-        two_valued = ((ascending == ends.T[:, :1]) | (ascending == ends.T[:, 1:])).sum(
-            axis=1
-        ) == filled
-        margins[:, two_valued] = 0  # yes and no have no tail
+        margins = np.abs(ends - inner) / 2 + span * 5 / np.maximum(filled, 1)
+        has_middle = (ascending > table.low[:, None]) & (ascending < table.high[:, None])
+        margins[:, ~has_middle.any(axis=1)] = 0  # yes and no have no tail
+        blank_share = np.isnan(table.values).mean(axis=1)
         listed = {
             j: [column.levels[k] for k in listed_levels(table.values[j], groups)]
             for j, column in enumerate(table.columns)
             if column.levels
         }
-        return Reference(
-            table.columns, ends, inner[1], margins, 1 - filled / ascending.shape[1], rows, listed
-        )
+        return Reference(table.columns, ends, inner[1], margins, blank_share, rows, listed)
 
     def read(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The values, and which cells are blank. A new level is neither: (features, rows) each."""
@@ -86,21 +82,21 @@ class Reference(NamedTuple):
 
         Or have all shrunk to its foot, as when percentages become fractions.
         """
-        beyond = np.stack([self.ends[0, :, None] - values, values - self.ends[1, :, None]])
-        margins, span = self.margins[:, :, None], np.ptp(self.ends, axis=0)[:, None]
+        low, high = self.ends
+
+        def beyond(margins: np.ndarray) -> np.ndarray:
+            outside = (values < (low - margins[0])[:, None]) | (
+                values > (high + margins[1])[:, None]
+            )
+            return np.count_nonzero(outside, axis=1)
+
         filled = np.count_nonzero(~np.isnan(values), axis=1)
         by_chance = 10 / (self.n_rows * (1 - self.blank_share) + 1)  # five times what is expected
-        many = (beyond > 0).sum(axis=(0, 2)) > 5 + filled * (0.05 + by_chance)
-        some = (beyond > margins).sum(axis=(0, 2)) > filled * np.minimum(0.05, 0.005 + by_chance)
-        reach = (
-            10 * max(1, values.shape[1] / self.n_rows) ** 0.5
-        )  # more rows go further down a tail
-        wild = ((beyond >= span) & (beyond > reach * margins)).any(axis=(0, 2))
+        many = beyond(0 * self.margins) > 5 + filled * (0.05 + by_chance)
+        some = beyond(self.margins) > filled * np.minimum(0.05, 0.005 + by_chance)
+        reach = 10 * max(1, values.shape[1] / self.n_rows) ** 0.5  # more rows go further out
+        wild = beyond(np.fmax(reach * self.margins, 0.99 * (high - low))) > 0
         least, most = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-        shrunk = (
-            (filled >= 10)
-            & (least < most)
-            & (most - self.ends[0] < (self.highs - self.ends[0]) / 20)
-        )
+        shrunk = (filled >= 10) & (least < most) & (most < low + (self.highs - low) / 20)
         measured = [column.kind not in ("category", "ordinal") for column in self.columns]
         return (many | some | wild | shrunk) & np.array(measured, bool)

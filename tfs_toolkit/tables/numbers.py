@@ -34,12 +34,8 @@ class Number(NamedTuple):
 
     def value(self, mark: str | None) -> float:
         """With no mark known, 1.234 is as Python reads it. 1,234 and €1.234 have no value."""
-        if (
-            mark is None
-            and self.is_ambiguous
-            and (self.is_price or abs(self.point) > abs(self.comma))
-        ):
-            return nan
+        if mark is None and self.is_ambiguous:
+            return nan if self.is_price or abs(self.point) > abs(self.comma) else self.point
         return self.comma if mark == "," else self.point
 
     @property

@@ -26,11 +26,8 @@ def table_of(body: pd.DataFrame, header: list[list[str]], reading: Reading) -> p
     remarks = [] if reading.last_row else _remarks(body, body.index[keep], after_gaps, reading)
     keep &= ~body.index.isin(remarks)
     gaps = body.index[empty & (body.index < body.index[keep][-1])]
-    for what, rows in {
-        "Empty rows": gaps,
-        "Repeated headers": body.index[repeats],
-        "Remarks below the table": remarks,
-    }.items():
+    left_out = {"Empty rows": gaps, "Repeated headers": body.index[repeats], "Remarks": remarks}
+    for what, rows in left_out.items():
         reading.notes += [f"{what} were left out: row {listing(rows)}."] * bool(len(rows))
     frame = (body if keep.all() else body[keep]).reset_index(drop=True)
     unnamed = [name for j, name in enumerate(frame, 1) if name == f"column {j}"]
@@ -65,7 +62,6 @@ def _remarks(body: pd.DataFrame, kept: pd.Index, after_gaps: list, reading: Read
     cells = body.iloc[:, : 2 * MOST_COLUMNS].loc[numbers].to_numpy(object, na_value="")
     rows = {number: list(map(label, row)) for number, row in zip(numbers, cells, strict=True)}
     sample = Sample(rows, reading.missing)
-
     numbered = np.mean([bool(re.search(r"\d", cells[0])) for cells in rows.values()]) > 0.8
 
     def is_total(number: int) -> bool:

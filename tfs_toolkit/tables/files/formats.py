@@ -12,6 +12,7 @@ from typing import IO, Any, NoReturn
 from tfs_toolkit.tables.limits import FEWER, MAX_FILE_BYTES, check_size
 
 _PACKED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
+_UNPACKING_ERRORS = OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile
 _TABLES = {
     rb"PAR1.{,999}\0": "parquet",  # PAR1 alone is also a protein
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
@@ -76,16 +77,10 @@ def unpacked(data: bytes) -> bytes:
         for start, library in _PACKED.items():
             if re.match(start, data):
                 return _whole(library.open(io.BytesIO(data)))
-        zipped = data.startswith(b"PK\x03\x04") and zipfile.is_zipfile(io.BytesIO(data))
-        return _unzipped(zipfile.ZipFile(io.BytesIO(data))) or data if zipped else data
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        lzma.LZMAError,
-        zlib.error,
-        zipfile.BadZipFile,
-    ) as error:
+        if data.startswith(b"PK\x03\x04") and zipfile.is_zipfile(io.BytesIO(data)):
+            return _unzipped(zipfile.ZipFile(io.BytesIO(data))) or data
+        return data
+    except _UNPACKING_ERRORS as error:
         raise ValueError("This compressed file is cut short, or has a password.") from error
 
 

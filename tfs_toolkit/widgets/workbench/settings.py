@@ -82,11 +82,8 @@ class Settings:
 
         A new file with other columns is another study, so what was typed is cleared.
         """
-        columns, focus = (
-            [(str(label), j) for j, label in enumerate(frame.columns)],
-            self._focus_label(),
-        )
-        where, lost = dict(columns), []
+        columns = [(str(label), j) for j, label in enumerate(frame.columns)]
+        where, focus, lost = dict(columns), self._focus_label(), []
         if new_file and set(where) != {label for label, _ in self.exclude.options}:
             for box in (self.max_features, self.missing_values, self.costs, self.budget):
                 lost += [box.description] * bool(box.value)
