@@ -266,6 +266,7 @@ def test_unnamed_columns_and_short_rows():
         "surgery,age\nTotal,50\nPartial,60\nTotal,70\n",
         "surgery,age,status\nPartial,50,ill\nPartial,60,well\nTotal,70,ill\n",
         "id,age\nP1,50\nP2,60\nP3,\n",
+        "state,rate\nSC,5.1\nSD,6.2\nTN,7.3\n",
         "name,age\nAnn,50\nBo,60\nMax,70\n",
         "name,age\nAnn Lee,50\nBo Li,60\nCy Wu,\n",
     ],

@@ -13,7 +13,7 @@ from tfs_toolkit.tables.messages import listing
 from tfs_toolkit.tables.numbers import parse_number
 from tfs_toolkit.tables.spelling import SPACES
 
-_TOTAL = r"(?i)((grand |sub)?total[es]?|overall|sum|summe|gesamt|mean|average|median|sd|count)\b"
+_TOTAL = r"(?i)((grand |sub)?total[es]?|overall|sum|summe|gesamt|mean|average|median|count)\b"
 
 
 def table_of(body: pd.DataFrame, header: list[list[str]], reading: Reading) -> pd.DataFrame:
