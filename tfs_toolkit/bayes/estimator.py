@@ -13,7 +13,7 @@ from tfs_toolkit.bayes.model import FittedModel
 from tfs_toolkit.bayes.optimise import Method
 from tfs_toolkit.bayes.runtime import Runtime
 from tfs_toolkit.randomness import generator
-from tfs_toolkit.tables.codes import codes_for, is_coded
+from tfs_toolkit.tables.codes import codes_for, is_missing
 from tfs_toolkit.tables.estimator import TableEstimator
 from tfs_toolkit.tables.new_rows import Reference
 from tfs_toolkit.tables.rows import as_vector, labelled_rows, read_weights
@@ -97,9 +97,9 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, on the rows that have a target."""
-        codes = codes_for(getattr(y, "name", None), self.missing_values)
-        y = as_vector(y, len(called := self.predict(X)), "y")
-        labelled = (y.notna() & ~is_coded(y, ["", *codes])).to_numpy()
+        called = self.predict(X)
+        y = as_vector(y, len(called), "y")
+        labelled = ~is_missing(y, codes_for(y.name, self.missing_values))
         right = called[labelled].astype(object) == y[labelled].to_numpy(object)
         return float(np.average(right, weights=read_weights(sample_weight, len(y))[labelled]))
 

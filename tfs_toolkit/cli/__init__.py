@@ -58,14 +58,13 @@ def _select(options: argparse.Namespace) -> None:
     from tfs_toolkit.cli import fitting  # loads pandas, which --help should not wait for
 
     selector, rows = fitting.fit(options)
-    notes = list(map(_in_flags, selector.notes_))
     try:
         if options.chart:
             tfs.charts.save(selector.chart(), options.chart)
         if options.report and (refusal := fitting.report(options, selector, rows)):
             print(f"Not cross-validated. {_in_flags(refusal)}", file=sys.stderr)
     finally:  # a file that cannot be written must not cost the result
-        selector.notes_[:] = notes
+        selector.notes_[:] = map(_in_flags, selector.notes_)
         _print(selector, options.format)
         if options.format == "table" and "labels" in options:  # a dataset's codes need a key
             key = [(name, options.labels.get(name, str(name))) for name in selector.selected_]

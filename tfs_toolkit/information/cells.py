@@ -1,6 +1,5 @@
 """A pair's partition in the user's own units, and laid out for a chart."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from tfs_toolkit.information.partition import Estimator, estimate
 from tfs_toolkit.information.result import Partition
 from tfs_toolkit.tables.columns import Column
-from tfs_toolkit.tables.privacy import listed_levels
+from tfs_toolkit.tables.privacy import HIDDEN, listed_levels
 from tfs_toolkit.tables.table import Table
 
 _GRID = 32  # bins along a number's axis
@@ -23,37 +22,26 @@ def partition_of(
     estimate(estimator, 0, 1, cells)
     bounds: dict[str, np.ndarray] = {}
     drawn: dict[str, np.ndarray] = {}  # the same bounds, as places on a chart
-    shown: dict[str, np.ndarray] = {}  # and with only the levels that may be named
     places, axes = {}, {}
     for j, name in enumerate("xy"):
         column, values = table.columns[j], table.values[j]
         first, end = cells[:, 2 * j].astype(int), cells[:, 2 * j + 1].astype(int)
-        masked, codes = _masked(column, values), estimator.data.codes[j]
-        for frame, named in [(bounds, column), (shown, masked)]:
-            low, high, edges = _bounds(named, values, codes, first, end)
-            frame |= {f"{name}_low": low, f"{name}_high": high}
+        low, high, edges = _bounds(column, values, estimator.data.codes[j], first, end)
+        bounds |= {f"{name}_low": low, f"{name}_high": high}
 
-        edges, places[name], axis = _lay_out(masked, values, edges, use_missing)
+        edges, places[name], axis = _lay_out(column, values, edges, use_missing)
         axes[name] = axis | {"title": titles[j]}
         drawn[f"{name}_low"], drawn[f"{name}_high"] = edges.take([first, end], mode="clip")
 
     figures, weights = {"share": cells[:, 4], "nats": cells[:, 5]}, estimator.weights.of_row
     rows = pd.DataFrame(places).assign(rows=weights / weights.mean())
     result = Partition(bounds | figures)
-    result._shown = pd.DataFrame(shown | figures)
     result._picture = (
         pd.DataFrame(drawn | figures),
         rows.groupby(["x", "y"], as_index=False).sum(),  # a row with no place is left out
         pd.DataFrame.from_dict(axes, orient="index"),
     )
     return result
-
-
-def _masked(column: Column, values: np.ndarray) -> Column:
-    """The column, with no name for a level that is rare or one of many."""
-    listed = set(listed_levels(values).tolist()) if column.levels else set()
-    levels = [level if k in listed else "(hidden)" for k, level in enumerate(column.levels)]
-    return replace(column, levels=tuple(levels))
 
 
 def _bounds(
@@ -86,7 +74,8 @@ def _lay_out(
         width = edges[-1] / _GRID - edges[0] / _GRID
         slots = np.minimum(np.floor(values / width - edges[0] / width), _GRID - 1).clip(0)
         strip, places = 3 * width, edges[0] + width * (slots + 0.5)
-    levels = list(column.levels)
+    listed = set(listed_levels(values).tolist()) if column.levels else set()
+    levels = [level if k in listed else HIDDEN for k, level in enumerate(column.levels)]
     axis = {"kind": column.kind, "levels": levels, "low": edges[0], "high": edges[-1]}
     if use_missing and np.isnan(values).any():
         places[np.isnan(values)] = edges[-1] + strip / 2

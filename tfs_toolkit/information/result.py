@@ -9,6 +9,7 @@ import pandas as pd
 
 from tfs_toolkit.information.ranking import Pick
 from tfs_toolkit.tables.messages import show
+from tfs_toolkit.tables.privacy import HIDDEN
 
 _CORNER = 10  # rows and columns of a frame that are shown beside its chart
 
@@ -128,8 +129,7 @@ class InformationMatrix(pd.DataFrame):
 class Partition(pd.DataFrame):
     """A DataFrame with a row for each cell. Frames derived from it are plain ones."""
 
-    _metadata: ClassVar = ["_picture", "_shown"]
-    _shown: pd.DataFrame  # the same cells, without the names of levels that may be people's
+    _metadata: ClassVar = ["_picture"]
     _picture: tuple[pd.DataFrame, ...]  # the arguments of `partition_chart`, which hold no rows
 
     def chart(self) -> Any:
@@ -138,8 +138,16 @@ class Partition(pd.DataFrame):
 
         return partition_chart(*self._picture)
 
+    def _shown(self) -> pd.DataFrame:
+        """The cells, with only the levels that the chart names."""
+        shown, axes = pd.DataFrame(self, copy=True), self._picture[2]
+        for side, levels in axes.loc[axes["kind"] == "category", "levels"].items():
+            for name, bounds in shown.filter([f"{side}_low", f"{side}_high"]).items():
+                shown[name] = bounds.where(bounds.isin(levels) | bounds.isna(), HIDDEN)
+        return shown
+
     def __repr__(self) -> str:
-        return repr(self._shown)
+        return repr(self._shown())
 
     def _repr_html_(self) -> str:
         from tfs_toolkit.charts import to_html
@@ -147,4 +155,4 @@ class Partition(pd.DataFrame):
         sentence = "The cells of the partition. Their nats add up to the mutual information."
         if len(self) > _CORNER:
             sentence += f" The table shows the first {_CORNER} of {len(self):,}."
-        return to_html([sentence], self._shown.head(_CORNER), self.chart())
+        return to_html([sentence], self._shown().head(_CORNER), self.chart())

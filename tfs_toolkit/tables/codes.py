@@ -11,6 +11,8 @@ from tfs_toolkit.tables.messages import listing, show
 from tfs_toolkit.tables.numbers import parse_number
 from tfs_toolkit.tables.spelling import spell, spellings
 
+IDLE = "No cell holds the missing code"
+
 
 def codes_for(label: Hashable, missing_values: Any) -> tuple[Any, ...]:
     """The codes of one column, from a list for all columns or a dict of lists."""
@@ -28,6 +30,11 @@ def is_coded(cells: pd.Series, codes: Sequence[Any]) -> np.ndarray:
         return np.isin(cells.to_numpy(), numbers)
     positions, texts = spellings(cells)
     return np.array([*(match_key(text) in keys for text in texts), False])[positions]
+
+
+def is_missing(cells: pd.Series, codes: Sequence[Any] = ()) -> np.ndarray:
+    """Which cells are empty, blank or coded: (rows,)."""
+    return cells.isna().to_numpy() | is_coded(cells, ["", *codes])
 
 
 def without_codes(cells: pd.Series, codes: Sequence[Any]) -> pd.Series:
@@ -53,7 +60,7 @@ def idle_code_notes(
     for _, cells in columns:
         if not (idle := [code for code in idle if not is_coded(cells, [code]).any()]):
             return []
-    return [f"No cell holds the missing code {listing(idle)}."]
+    return [f"{IDLE} {listing(idle)}."]
 
 
 def match_key(text: str) -> float | str:

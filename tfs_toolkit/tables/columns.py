@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from tfs_toolkit.tables import dates, numbers
-from tfs_toolkit.tables.codes import without_codes
+from tfs_toolkit.tables.codes import is_missing, without_codes
 from tfs_toolkit.tables.messages import show
 from tfs_toolkit.tables.privacy import quoted
 from tfs_toolkit.tables.spelling import (
@@ -71,15 +71,10 @@ class Column:
 
         positions, distinct = distinct_cells(cells)  # cells repeat, and parsing is slow
         values = np.append(self.parse(distinct), np.nan).take(positions)
-        if (unread := np.isnan(values) & ~self.blank(cells)).any():
-            raise self._refusal(cells[unread])
+        valueless = cells[np.isnan(values)]
+        if len(unread := valueless[~is_missing(valueless)]):
+            raise self._refusal(unread)
         return values
-
-    def blank(self, cells: pd.Series) -> np.ndarray:
-        """Which cells are empty, or hold a code for "missing"."""
-        positions, distinct = distinct_cells(without_codes(cells, self.missing_values))
-        empty = [isinstance(cell, str) and not spell(cell) for cell in distinct]
-        return np.array([*empty, True]).take(positions)
 
     def parse(self, distinct: list[Any]) -> np.ndarray:
         """Each cell's number, or NaN if it has none."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from tfs_toolkit.tables.codes import is_missing
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.messages import listing, show
 from tfs_toolkit.tables.privacy import listed_levels
@@ -50,7 +51,8 @@ class Reference(NamedTuple):
         blank = np.isnan(values)
         for j in self.listed:
             if blank[j].any():
-                blank[j] = self.columns[j].blank(frame[self.columns[j].label])
+                column = self.columns[j]
+                blank[j] = is_missing(frame[column.label], column.missing_values)
         return values, blank
 
     def check(self, values: np.ndarray, blank: np.ndarray) -> None:

@@ -10,6 +10,7 @@ from tfs_toolkit.tables.messages import listing
 
 FEWEST_TO_SHOW = 5  # patients who must share a level
 MOST_TO_LIST = 10  # levels. More may be the names of patients with several rows each
+HIDDEN = "(hidden)"
 
 
 def patients_at(codes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_toolkit.lazy import import_late
-from tfs_toolkit.tables.codes import codes_for, idle_code_notes, is_coded
+from tfs_toolkit.tables.codes import codes_for, idle_code_notes, is_missing
 from tfs_toolkit.tables.messages import listing
 from tfs_toolkit.tables.spelling import spellings
 from tfs_toolkit.tables.table import as_frame, positions
@@ -75,10 +75,8 @@ def _check_codes(frame: pd.DataFrame, y: pd.Series, missing_values: Any) -> list
 
 
 def _has_target(y: pd.Series, codes: tuple) -> np.ndarray:
-    filled = y.notna().to_numpy()
-    if y.dtype.kind == "O":
-        filled = filled & ~is_coded(y, [""])
-    labelled = filled & ~is_coded(y, codes) if codes else filled
+    filled = ~is_missing(y)
+    labelled = ~is_missing(y, codes) if codes else filled
     if labelled.sum() < filled.sum() and y[labelled].nunique() < 2:
         raise ValueError(
             f"y has one class only, or none, once {listing(codes)} in missing_values is left out. "
@@ -87,12 +85,15 @@ def _has_target(y: pd.Series, codes: tuple) -> np.ndarray:
     return labelled
 
 
+def group_numbers(cells: pd.Series) -> np.ndarray:
+    """Each row's group from 0, or -1 if it is blank. P1, p1 and "P1 " are one patient."""
+    positions, names = spellings(cells)
+    numbers = pd.factorize(pd.Series([name.casefold() or None for name in names]))[0]
+    return np.append(numbers, -1)[positions]
+
+
 def _read_groups(cells: pd.Series) -> np.ndarray:
-    """Each row's group number. P1, p1 and "P1 " are one patient."""
-    groups, names = spellings(cells)
-    groups = np.append(pd.factorize(pd.Series([n.casefold() or None for n in names]))[0], -1)[
-        groups
-    ]
+    groups = group_numbers(cells)
     if (groups < 0).any():
         raise ValueError(
             f"groups is missing in {(groups < 0).sum():,} rows. Fill those in, or remove the rows."

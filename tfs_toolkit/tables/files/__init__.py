@@ -86,7 +86,7 @@ def read_table(
     _check_options(rows, last_row, separator, decimal)
     markers = None if missing_markers is None else as_list(missing_markers)
     how = (sheet, rows, last_row, separator, decimal, encoding, as_list(as_typed), markers, target)
-    reading, data = Reading(*how), unpacked(read_bytes(source))
+    reading, data = Reading(*how), unpacked(_read_bytes(source))
     name = source if isinstance(source, str | PathLike) else getattr(source, "name", None)
     path = Path(name).expanduser() if isinstance(name, str | PathLike) else None
     if (kind := kind_of(data)) in _READERS:
@@ -112,16 +112,20 @@ def _check_options(
         raise ValueError(f"Set decimal to '.' or ',', not {show(decimal)}.")
 
 
-def read_bytes(source: str | PathLike[str] | BinaryIO | bytes) -> bytes:
-    """The whole content of a file."""
+def checked_path(source: str | PathLike[str]) -> Path:
+    """The path of a file that exists, and is within the limit of size."""
+    path = Path(source).expanduser()
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Name a file in it.")
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file at {path.absolute()}. Check the path.")
+    _check_length(path.stat().st_size)
+    return path
+
+
+def _read_bytes(source: str | PathLike[str] | BinaryIO | bytes) -> bytes:
     if isinstance(source, str | PathLike):
-        path = Path(source).expanduser()
-        if path.is_dir():
-            raise IsADirectoryError(f"{path} is a folder. Name a file in it.")
-        if not path.exists():
-            raise FileNotFoundError(f"There is no file at {path.absolute()}. Check the path.")
-        _check_length(path.stat().st_size)
-        return path.read_bytes()
+        return checked_path(source).read_bytes()
     data: object = source
     if not isinstance(source, bytes) and hasattr(source, "read"):
         if source.seekable():

@@ -10,7 +10,8 @@ import pandas as pd
 from IPython import get_ipython
 
 import tfs_toolkit as tfs
-from tfs_toolkit.tables.files import read_bytes
+from tfs_toolkit.tables.codes import IDLE
+from tfs_toolkit.tables.files import checked_path
 from tfs_toolkit.tables.spreadsheet import to_csv
 from tfs_toolkit.tables.table import as_frame, is_frame
 from tfs_toolkit.widgets.workbench.file import FileChooser
@@ -69,7 +70,7 @@ class Workbench(Settings, w.VBox):
                 "Choose a CSV, Excel, Parquet, Stata, SPSS or SAS file. It goes only to the kernel."
             )
         elif isinstance(frame, str | Path):
-            read_bytes(frame)  # a wrong path is the caller's error, and not the panel's
+            checked_path(frame)  # a wrong path is the caller's error, and not the panel's
             self._guarded(self.file.use, str(frame), str(frame))
         elif is_frame(frame):
             self.children, self._reading = parts, _naming(frame)
@@ -98,8 +99,8 @@ class Workbench(Settings, w.VBox):
         try:
             self._execute(validating, names)
         except ValueError as error:
-            about["Not cross-validated"] = in_panel_words(str(error))
-            cautions.append(f"It could not be cross-validated. {in_panel_words(str(error))}")
+            about["Not cross-validated"] = reason = in_panel_words(str(error))
+            cautions.append(f"It could not be cross-validated. {reason}")
             self._show_code(fitting)
 
         result, evaluation = names["result"], names.get("evaluation")
@@ -116,7 +117,8 @@ class Workbench(Settings, w.VBox):
         )
         self.result, self.evaluation = result, evaluation
         display(self._results, True)
-        cautions += plan.idle_codes()
+        notes = self.result.notes if plan.method == "compare" else self.result.notes_
+        cautions += [note for note in notes if note.startswith(IDLE)]
         self._say(" ".join(["Done.", *cautions]), alert=bool(cautions))
 
     def _execute(self, code: str, names: dict[str, Any]) -> None:

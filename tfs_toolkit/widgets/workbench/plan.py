@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.tables.codes import idle_code_notes
-
 METHODS = {
     "Target-focused selection": "select",
     "The same, as published": "paper",
@@ -37,10 +35,6 @@ class Plan:
     def about(self) -> dict[str, str]:
         """What only the panel knows of the analysis, for the report."""
         return {"Excluded": ", ".join(str(self.frame.columns[j]) for j in self.exclude) or "None"}
-
-    def idle_codes(self) -> list[str]:
-        used = self.frame.drop(columns=self.frame.columns[[*self.exclude, *{self.groups} - {None}]])
-        return idle_code_notes(used.items(), self.missing_values)
 
     def code(self) -> tuple[str, str]:
         """Statements that take `frame` and `tfs` and leave `result`, and any for `evaluation`."""

@@ -7,9 +7,10 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.tables.codes import is_coded
+from tfs_toolkit.tables.codes import is_missing
 from tfs_toolkit.tables.limits import MAX_CLASSES
 from tfs_toolkit.tables.privacy import common_levels, listed_levels
+from tfs_toolkit.tables.rows import group_numbers
 from tfs_toolkit.tables.spelling import spell
 from tfs_toolkit.tables.target import guess_task
 from tfs_toolkit.widgets.workbench.parts import field, wrapped
@@ -114,7 +115,7 @@ class Settings:
         if self.frame is None or (target := chosen(self.target)) is None:
             return pd.Series([], dtype=object)
         y = self.frame.iloc[:, target].reset_index(drop=True)
-        return y.mask(is_coded(y, ["", *read_codes(self.missing_values.value)]))
+        return y.mask(is_missing(y, read_codes(self.missing_values.value)))
 
     def _list_classes(self, keep: str | None, asked: bool = False) -> None:
         """Fill the Focus menu. Like any result, it names no class that may be a person."""
@@ -127,7 +128,7 @@ class Settings:
             )
             codes, self._classes = np.where(y.isna(), -1, codes), list(map(spell, labels))
             j = chosen(self.groups)
-            groups = None if j is None else pd.factorize(self.frame.iloc[:, j])[0] + 1
+            groups = None if j is None else group_numbers(self.frame.iloc[:, j]) + 1
             common, rows = common_levels(codes, groups), np.bincount(codes[codes >= 0])
             listed = {*(common if asked else listed_levels(codes, groups)).tolist()}
             listed |= {k for k in np.flatnonzero(rows).tolist() if self._classes[k] == keep}
