@@ -13,7 +13,7 @@ import pytest
 
 import tfs_toolkit as tfs
 from tests.charts.test_results import unpacked
-from tests.helpers import NAME, planted, ward
+from tests.helpers import NAME, planted, visits, ward
 from tfs_toolkit.cli import main
 from tfs_toolkit.cli.arguments import parser
 
@@ -229,3 +229,31 @@ def test_output_that_windows_redirects_keeps_or_escapes_a_label(
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
     assert main(["rank", str(path), "--target", "status", "--format", style]) == 0
     assert label in written.getvalue()
+
+
+def test_each_question_about_a_file_names_a_flag_that_answers_it(run, frame):
+    frame = frame.assign(region=["NA", "EU", "APAC"] * 100)
+    header, body = text(frame, na_rep=".").split("\n", 1)
+    content = f"{header}\nkg,kg,,kg,,\n{body}Total,1,,2,,\n".replace(",", ":")
+    answers = [
+        ("--separator", ["--separator", ":"]),
+        ("--header-row to 1,2", ["--header-row", "1,2"]),
+        ("--last-row to 302", ["--last-row", "302"]),
+        ("with --as-typed", ["--as-typed", "region"]),
+        ("cannot be read as one: '.'", ["--missing-marker", "."]),
+    ]
+    options = ["--format", "csv"]
+    for question, answer in answers:
+        assert question in run(content, *options, command="rank")[2]
+        options += answer
+    clean = run(text(frame), "--format", "csv", "--as-typed", "region", command="rank")
+    assert run(content, *options, command="rank")[:2] == (0, clean[1])
+
+
+def test_rank_takes_groups_and_a_report_lists_many_levels_only_when_asked(run, tmp_path):
+    X, y, patient = visits()
+    content, page = text(X.assign(id=patient, status=y)), tmp_path / "out.html"
+    assert "identifiers or free text: 'name'" in run(content, "--groups", "id", command="rank")[1]
+    for asked in ([], ["--all-levels"]):
+        run(content, "--exclude", "id", "--max-features", "2", "--report", str(page), *asked)
+        assert (NAME in page.read_text("utf-8")) == bool(asked)

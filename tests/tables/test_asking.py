@@ -218,3 +218,20 @@ def test_a_repeated_header_of_years_is_no_row_of_data():
     rows = [f"P{i},{i}.5,{i}" for i in range(300)]
     content = lines("id,2019,2020", *rows, "id,2019,2020", *rows)
     assert len(read(content, header_row=1)["id"]) == 600
+
+
+def test_sas_codes_whose_labels_are_elsewhere_are_pointed_out(coded, tmp_path):
+    formats = {"stage": "STAGEFMT", "age": "BEST12"}
+    pyreadstat.write_xport(coded[["stage", "age"]], tmp_path / "mine", variable_format=formats)
+    [note] = tfs.read_table(tmp_path / "mine").attrs["notes"]
+    assert note == "No catalogue has the labels, so codes were read as numbers, in 'stage'."
+
+
+def test_a_frames_own_note_stays_whole():
+    X, y = planted()
+    X.attrs["notes"] = "From ward 7."
+    assert tfs.fscmrmr(X, y).notes == ["From ward 7."]
+
+
+def test_an_empty_cell_of_text_is_missing_in_a_typed_file_too():
+    assert read(pd.DataFrame({"sex": ["f", "", "m"]}).to_parquet())["sex"] == ["f", None, "m"]

@@ -33,6 +33,7 @@ def learnt(cells, **options):
         ["CDE", "Cde", "cDe", "cde"],
         ["mM", "MM", "mm"],
         ["S", "s"],
+        ["CDE", "Cde", "cde"],
         ["Wt/Wt", "Wt/wt", "wt/wt"],
     ],
 )

@@ -42,6 +42,12 @@ def test_a_column_that_nearly_names_the_groups_is_set_aside(slip):
     assert "name" not in tfs.evaluate(fitted, X, y, groups=patient, cv=2, repeats=1).picks
 
 
+def test_no_method_of_a_comparison_picks_a_column_that_names_the_groups():
+    X, y, patient = visits()
+    options = {"methods": ["default", "mi", "mrmr_miq", "mrmr_mid"], "judges": "bayes", "cv": 2}
+    assert tfs.compare(X, y, groups=patient, **options).picks().index.tolist() == ["dose"]
+
+
 def test_what_is_measured_once_for_each_patient_is_kept():
     X, y, patient = visits()
     rng = np.random.default_rng(0)
@@ -96,6 +102,8 @@ def test_a_level_is_named_only_if_enough_patients_share_it():
         lambda X, y, patient: select(
             X.assign(dose=X["dose"].astype(object).mask(patient == 0, f"Ann {NAME}")), y
         ),
+        lambda X, y, patient: select(X, y.mask(patient == 0, X["name"]), groups=patient, focus="x"),
+        lambda X, y, patient: tfs.fscmrmr(X, y.mask(y.index == 0, X["name"]), prior=[1]),
         lambda X, y, patient: tfs.fsrmrmr(X, "name"),
         lambda X, y, patient: tfs.fscmrmr(X, "name", prior=[1]),
         lambda X, y, patient: select(X.assign(dose=[X["name"][0], *X["dose"][1:]]), y),

@@ -42,7 +42,8 @@ def mrmr(training: Training, criterion: str) -> Picks:
         random_state=training.seed,
         **training.reading,
     )
-    return Picks.in_order(selector.fit(training.X.iloc[rows], training.y[rows])._picked)
+    selector.fit(training.X.iloc[rows], training.y[rows], groups=training.outcome.take(rows).groups)
+    return Picks.in_order(selector._picked)
 
 
 def lasso(training: Training) -> Picks:

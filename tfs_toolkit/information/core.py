@@ -17,12 +17,11 @@ from tfs_toolkit.information.ranking import Pick, rank, until_clear_drop
 from tfs_toolkit.information.result import Ranking
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.columns import Column
-from tfs_toolkit.tables.messages import listing
-from tfs_toolkit.tables.privacy import MOST_TO_LIST, quoted
+from tfs_toolkit.tables.privacy import quoted
 from tfs_toolkit.tables.quality import check_required, column_notes, leak_notes, unusable_columns
 from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import Table, as_list, learn_table, positions
-from tfs_toolkit.tables.target import guess_task, read_classes
+from tfs_toolkit.tables.target import class_list, guess_task, read_classes
 
 _GIVEAWAY = 2.3  # nats, as from a correlation of 0.995
 
@@ -159,11 +158,12 @@ def _read_response(
     table = Table([Column("y", "category", tuple(map(str, classes)))], codes[None].astype(float))
     if empirical:
         return table, weights
-    shares = _prior(options.prior, classes.tolist())
+    shares = _prior(options.prior, classes, codes)
     return table, weights * (shares / np.bincount(codes, weights))[codes]
 
 
-def _prior(prior: Any, classes: list) -> np.ndarray:
+def _prior(prior: Any, labels: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    classes = labels.tolist()
     if isinstance(prior, str):
         prior = [1] * len(classes) if prior == "uniform" else None
     elif isinstance(prior, Mapping | pd.Series):
@@ -172,6 +172,6 @@ def _prior(prior: Any, classes: list) -> np.ndarray:
     if len(shares) != len(classes) or not (np.isfinite(shares) & (shares > 0)).all():
         raise ValueError(
             'prior must be "empirical", "uniform", or a positive number for each class, by label '
-            f"or in sorted order{f': {listing(classes, 30)}' * (len(classes) <= MOST_TO_LIST)}."
+            f"or in this order: {class_list(labels, codes)}."
         )
     return shares

@@ -39,13 +39,15 @@ def listed_levels(codes: np.ndarray, groups: np.ndarray | None = None) -> np.nda
     return common if few or few_and_slips else common[:0]
 
 
-def quoted(cells: pd.Series, most: int = 6, classes: int = 0) -> str:
+def quoted(
+    cells: pd.Series, most: int = 6, classes: int = 0, groups: np.ndarray | None = None
+) -> str:
     """These cells' distinct values, for a message. Any that may be a name are only counted.
 
     If they are a target's labels, `classes` says how many it has.
     """
     codes, distinct = pd.factorize(cells)
-    common, few = set(listed_levels(codes).tolist()), len(distinct) <= MOST_TO_LIST
+    common, few = set(listed_levels(codes, groups).tolist()), len(distinct) <= MOST_TO_LIST
 
     def is_safe(k: int, text: str) -> bool:
         if classes and (classes > MOST_TO_LIST or k in common):

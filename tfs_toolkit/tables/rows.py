@@ -10,7 +10,7 @@ from tfs_toolkit.lazy import import_late
 from tfs_toolkit.tables.codes import codes_for, idle_code_notes, is_missing
 from tfs_toolkit.tables.messages import listing
 from tfs_toolkit.tables.spelling import spellings
-from tfs_toolkit.tables.table import as_frame, positions
+from tfs_toolkit.tables.table import as_frame, as_list, positions
 
 
 class Labelled(NamedTuple):
@@ -35,7 +35,7 @@ def labelled_rows(
         raise ValueError("fit requires y to be passed, but the target y is None.")
     check_indexes(X=X, y=y, sample_weight=sample_weight, groups=groups)
     y, weights = as_vector(y, len(frame), "y"), read_weights(sample_weight, len(frame))
-    notes = [*frame.attrs.get("notes", []), *_check_codes(frame, y, missing_values)]
+    notes = [*as_list(frame.attrs.get("notes")), *_check_codes(frame, y, missing_values)]
 
     labelled = _has_target(y, codes_for(y.name, missing_values))
     if not labelled.all():

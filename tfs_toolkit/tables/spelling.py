@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from numbers import Real
+from string import ascii_lowercase
 from typing import Any
 from unicodedata import normalize
 
@@ -93,7 +94,8 @@ def find_levels(levels: Sequence[str], texts: Sequence[str]) -> list[int | None]
 def rewritten(cells: pd.Series, change: Callable[[Any], Any]) -> pd.Series:
     """The column with a change made to each distinct cell. Those that become "" are missing."""
     positions, distinct = distinct_cells(cells)
-    if (changed := list(map(change, distinct))) == distinct and cells.dtype != object:
+    changed = list(map(change, distinct))
+    if changed == distinct and "" not in changed and cells.dtype != object:
         return cells
     values = pd.Series([np.nan if cell == "" else cell for cell in changed])
     return pd.Series(values.array.take(positions, allow_fill=True), cells.index, name=cells.name)
@@ -114,7 +116,8 @@ def _is_word(text: str) -> bool:
     """Whether case means nothing here. It may in a symbol (mM, Co) or a genotype (Wt/wt)."""
     letters = "".join(filter(str.isalpha, text.casefold()))
     paired = re.fullmatch(r"(?:(.{1,4})\1)+", letters)
-    return letters in _SHORT_WORDS or (len(letters) > 2 and not paired)
+    loci = letters in ascii_lowercase  # a haplotype's are named by successive letters: CDE
+    return letters in _SHORT_WORDS or (len(letters) > 2 and not paired and not loci)
 
 
 def _one_word(family: dict[str, int]) -> bool:

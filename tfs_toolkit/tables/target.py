@@ -132,6 +132,13 @@ def _rarest(target: Target) -> int:
     return code
 
 
+def class_list(classes: np.ndarray, codes: np.ndarray, groups: np.ndarray | None = None) -> str:
+    """The labels in order, for a message, less any that may be a person's."""
+    order = np.argsort(codes)
+    y = pd.Series(classes[codes[order]], index=[None] * len(order))
+    return quoted(y, MOST_TO_LIST, len(classes), None if groups is None else groups[order])
+
+
 def _position(target: Target, focus: Any) -> int:
     labels = list(target.classes)
     if focus in labels:
@@ -140,6 +147,6 @@ def _position(target: Target, focus: Any) -> int:
         known = f"which has {len(labels)} classes. {nearest(focus, labels, likeness=1)}"
     else:
         common = target.classes[common_levels(target.codes, target.groups)]
-        y = pd.Series(target.classes[np.sort(target.codes)], index=[None] * len(target.codes))
-        known = f"whose labels are {quoted(y, MOST_TO_LIST, len(labels))}. {nearest(focus, common)}"
+        known = f"whose labels are {class_list(target.classes, target.codes, target.groups)}. "
+        known += nearest(focus, common)
     raise ValueError(f"The focus {show(focus)} does not occur in y, {known}".strip())

@@ -1,6 +1,7 @@
 """Files whose columns have names and types: Parquet, Stata, SPSS and SAS."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from pandas.api.types import infer_dtype
 from tfs_toolkit.tables.files.cells import cleaned, finished, words
 from tfs_toolkit.tables.files.reading import Reading, label
 from tfs_toolkit.tables.limits import check_shape
+
+_SAS_FORMATS = r"(?i)(BEST|COMMAX?|DOLLAR|EURO|PERCENT|[DEFZ])?[\d.]*"  # its own, for numbers
 
 
 def read_parquet(data: bytes, reading: Reading) -> pd.DataFrame:
@@ -59,6 +62,9 @@ def read_statistical(data: bytes, kind: str, path: Path | None, reading: Reading
         reading.typed_columns(list(frame)),
     )
     for name, format_name in about.variable_to_label.items():
+        unknown = format_name not in formats and not re.fullmatch(_SAS_FORMATS, format_name)
+        if unknown and kind in ("sas7bdat", "xport") and frame[name].dtype.kind in "if":
+            reading.tidied("No catalogue has the labels, so codes were read as numbers,", name)
         if name not in as_codes and (labels := formats.get(format_name)):
             cells = _labelled(frame[name], labels, about.variable_measure.get(name))
             frame[name] = cleaned(cells, reading)

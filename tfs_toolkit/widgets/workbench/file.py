@@ -43,7 +43,7 @@ class FileChooser(w.VBox):
             option.observe(lambda _: guarded(changed) if self.name else None, "value")
         self.upload, self._in_use = Upload(lambda name: self.use(name, uploaded(name))), w.HTML()
         self.upload.on_msg(lambda _, about, pieces: guarded(self.upload.receive, about, pieces))
-        self._how = w.Accordion([wrapped(*self.options.values())], layout={"max_width": "55em"})
+        self._how = w.Accordion([wrapped(*self.options.values())], layout={"max_width": "59em"})
         self._how.set_title(0, "How to read the file")
         self._how.selected_index = None
         super().__init__([wrapped(self.upload, self._in_use), self._how])

@@ -13,7 +13,7 @@ import tfs_toolkit as tfs
 from tfs_toolkit.tables.codes import IDLE
 from tfs_toolkit.tables.files import checked_path
 from tfs_toolkit.tables.spreadsheet import to_csv
-from tfs_toolkit.tables.table import as_frame, is_frame
+from tfs_toolkit.tables.table import as_frame, as_list, is_frame
 from tfs_toolkit.widgets.workbench.file import FileChooser
 from tfs_toolkit.widgets.workbench.loading import libraries
 from tfs_toolkit.widgets.workbench.parts import display, field, link, plain, wrapped
@@ -179,7 +179,7 @@ class Workbench(Settings, w.VBox):
         display(self._settings, True)
         size = f"{name} has {len(frame):,} rows and {frame.shape[1]:,} columns."
         reset = [f"These did not suit it, and were reset: {', '.join(lost)}."] * bool(lost)
-        notes = frame.attrs.get("notes", [])
+        notes = as_list(frame.attrs.get("notes"))
         self._say(" ".join([size, *notes, *reset, "Choose the target, then Run."]), bool(lost))
 
 
