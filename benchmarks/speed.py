@@ -19,7 +19,7 @@ import tfs_toolkit as tfs
 from benchmarks.tables import load
 from benchmarks.tfp_loop import CandidateModel
 from benchmarks.timing import seconds
-from tfs_toolkit.focused import sampling
+from tfs_toolkit.focused import splits as sampling
 from tfs_toolkit.tables.encoding import FLAG, fit_encoding
 from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import learn_table

@@ -7,7 +7,7 @@ the library.
 import numpy as np
 
 from tfs_toolkit.bayes.loading import load, quietly
-from tfs_toolkit.bayes.runtime import tf
+from tfs_toolkit.bayes.device import tf
 
 
 class CandidateModel:

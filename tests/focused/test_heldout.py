@@ -10,7 +10,7 @@ import tfs_toolkit as tfs
 from tests.helpers import notes, planted, select
 from tfs_toolkit.focused.decision import decision_threshold
 from tfs_toolkit.focused.heldout import FIGURES
-from tfs_toolkit.focused.sampling import Outcome, held_out_splits
+from tfs_toolkit.focused.splits import Outcome, held_out_splits
 
 
 def test_the_path_has_the_promised_columns(data):

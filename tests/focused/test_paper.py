@@ -7,7 +7,7 @@ import pytest
 import tfs_toolkit as tfs
 from tests.helpers import ward
 from tfs_toolkit.focused import path, trainer
-from tfs_toolkit.focused.sampling import Outcome, training_sample
+from tfs_toolkit.focused.splits import Outcome, training_sample
 
 
 def min_max(scores):

@@ -1,101 +1,134 @@
-"""The paper's optimiser: reparameterised gradients (eq. 3) through a TFP layer, with Adam."""
+"""The paper's optimiser: Adam, on reparameterised gradients through the layers (eq. 3).
+
+Every model of every fold is trained at once, in one program.
+"""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from typing import NamedTuple
 
-from tfs_toolkit.bayes.layers import mean_field, variational_dense
-from tfs_toolkit.bayes.likelihoods import LIKELIHOODS
-from tfs_toolkit.bayes.posterior import Fit, Posterior, Rows, kl_from_prior
-from tfs_toolkit.bayes.runtime import Tensor, tf
+import numpy as np
+
+from tfs_toolkit.bayes.design import Design
+from tfs_toolkit.bayes.device import Device, Tensor, tf
+from tfs_toolkit.bayes.elbo import elbo_terms
+from tfs_toolkit.bayes.inference import Inference
+from tfs_toolkit.bayes.posterior import Posterior
+
+DIVERGED = "The optimiser diverged. With Adam, lower learning_rate."
 
 each = tf.nest.map_structure
 
 
-def layer_elbo(rows: Rows, masks: Tensor, q: Posterior, seed: Tensor, likelihood: str) -> Tensor:
-    """A one-draw estimate of each model's ELBO (eq. 2): (S,).
+class Minibatches(NamedTuple):
+    """All the randomness of a training run.
 
-    The S models are one wide layer with S K outputs. A weight that a model does not use is
-    multiplied by zero after it is drawn, so its posterior stays at the prior.
+    It is drawn beforehand, since TensorFlow's generator gives other numbers under XLA. And all the
+    models share it, so that they differ by their columns and not by their luck.
     """
-    S, K, D = q.mean.shape
 
-    def as_layer(weights: Tensor) -> Tensor:
-        return tf.transpose(tf.reshape(weights, [S * K, D]))  # (D, S K)
+    rows: Tensor  # (steps, B)
+    inflation: Tensor  # (n,) what makes a minibatch's weights stand for all the rows
+    noise: Tensor  # (U, many) standard normal
+    offsets: Tensor  # (steps,) where in `noise` each step's B draws begin
 
-    used = masks[:, None] * tf.ones([K, 1])
-    mean, scale, keep = as_layer(q.mean), as_layer(q.scale + 1 - used), as_layer(used)
-    seeds = tf.random.split(seed)
-    layer = variational_dense(
-        S * K,
-        kernel=lambda *_: mean_field(mean[1:], scale[1:]),
-        bias=lambda *_: mean_field(mean[0], scale[0]),
-        kernel_posterior_tensor_fn=lambda q: q.sample(seed=seeds[0]) * keep[1:],
-        bias_posterior_tensor_fn=lambda q: q.sample(seed=seeds[1]),
-    )
-    layer.build((None, D - 1))  # left to itself, Keras would build it outside this graph
-    logits = tf.reshape(tf.transpose(layer(tf.transpose(rows.columns[1:]))), [S, K, -1])
-    fit = tf.reduce_sum(LIKELIHOODS[likelihood].log_prob(logits, rows.targets) * rows.weights, -1)
-    return fit - kl_from_prior(q, masks)  # layer.losses holds only the sum over the S models
+    @staticmethod
+    def draw(
+        codes: np.ndarray, weights: np.ndarray, steps: int, B: int, U: int, rng: np.random.Generator
+    ) -> "Minibatches":
+        """Each takes a row from each of B slices of equal weight, so classes keep their shares."""
+        order = np.argsort(codes, kind="stable")
+        running = np.cumsum(weights[order], dtype=float)
+        points = (np.arange(B)[:, None] + rng.random((B, steps))) * running[-1] / B
+        rows = order[np.searchsorted(running[:-1], points)].T.astype(np.int32, order="C")
+        inflation = np.float32(running[-1] / (B * np.maximum(weights, 1e-20)))
+        noise = rng.standard_normal((U, 16 * B), np.float32)
+        return Minibatches(rows, inflation, noise, rng.integers(15 * B, size=steps, dtype=np.int32))
 
 
 def train(
-    rows: Rows,
-    masks: Tensor,
+    design: Design, start: Posterior, minibatches: Minibatches, inference: Inference, device: Device
+) -> tuple[Posterior, np.ndarray]:
+    """Train from `start`, (F, K, D + w), which a fold's models share.
+
+    Returns q, (F, S, K, D + w), and each step's estimate of the ELBO: (steps, F, S).
+    """
+    (F, S, w, _), D = design.own.shape, design.shared.shape[1]
+    real: slice | np.ndarray = slice(None)
+    if device.xla:  # it compiles for exact sizes, so these are rounded up, and seldom change
+        more_D, more_S, more_w = (_rounded_up(size) - size for size in (D, S, w))
+        shared = np.pad(design.shared, [(0, 0), (0, more_D), (0, 0)])
+        own = np.pad(design.own, [(0, 0), (0, more_S), (0, more_w), (0, 0)])
+        design, real = design._replace(shared=shared, own=own), np.r_[:D, D + more_D + np.arange(w)]
+        wider = start.keeping(slice(0)).widened(D + more_D + w + more_w)
+        wider.mean[..., real], wider.scale[..., real] = start.mean, start.scale
+        start = wider
+    settings = {"likelihood": inference.likelihood, "learning_rate": inference.learning_rate}
+    q, trace = device.run(_train, design, start, minibatches, xla=device.xla, **settings)
+    if not np.isfinite(trace[-1]).all():
+        raise ValueError(DIVERGED)
+    q = q.map(lambda part: part.reshape(F, -1, *part.shape[1:])[:, :S])
+    return q.keeping(real), trace.reshape(len(trace), F, -1)[..., :S]
+
+
+def _rounded_up(size: int) -> int:
+    """The next of 0, 1, 4, 16, 32, 64, 128, ..."""
+    bits = (size - 1).bit_length()
+    return size and 1 << (bits + bits % 2 * (bits < 4))
+
+
+def _train(
+    design: Design,
     start: Posterior,
-    seed: Tensor,
+    minibatches: Minibatches,
     likelihood: str,
-    steps: int,
-    learning_rate: float,
-) -> Fit:
-    """Train S linear models together from one start, (1, K, D), on one draw a step."""
-    q, trace = ascend(
-        lambda q, step: layer_elbo(rows, masks, q, tf.random.fold_in(seed, step), likelihood),
-        *(start, masks, steps, learning_rate),
-    )
-    return Fit(q, tf.reduce_mean(trace[-max(1, steps // 10) :], axis=0), trace)
-
-
-def ascend(
-    estimate: Callable[[Posterior, Tensor], Tensor],
-    start: Posterior,
-    masks: Tensor,
-    steps: int,
     learning_rate: float,
 ) -> tuple[Posterior, Tensor]:
-    """Climb a noisy `estimate(q, step)` of S ELBOs. Returns q, and the estimates: (steps, S).
+    """Adam is written out so that the loop holds no variables, and compiles as one pure program.
 
-    Adam is written out so that the loop holds no variables, and compiles as one pure program.
     The learning rate falls to zero along a cosine, which lets the noise settle.
     """
-    used = [masks[:, None], *[tf.ones_like(masks[:, None, :1])] * len(start.deeper)]
+    steps, S = tf.shape(minibatches.rows)[0], tf.shape(design.own)[1]
 
-    def posterior(parameters: list[Tensor]) -> Posterior:
-        """Each layer's parameters are its means, stacked on the logs of its scales."""
-        layers = zip(map(partial(tf.unstack, num=2), parameters), used, strict=True)
-        return Posterior.of([Posterior(mean * u, tf.exp(log) * u) for (mean, log), u in layers])
+    def posterior(parameters: list) -> Posterior:
+        return Posterior.of([Posterior(mean, tf.exp(log_scale)) for mean, log_scale in parameters])
 
     def advance(i: Tensor, parameters: list, m: list, v: list, trace: Tensor) -> tuple:
         with tf.GradientTape() as tape:
             tape.watch(parameters)
-            elbo = estimate(posterior(parameters), i)
+            elbo = minibatch_elbo(posterior(parameters), design, minibatches, i, likelihood)
         gradient = tape.gradient(elbo, parameters)  # eq. 3
         t = tf.cast(i + 1, tf.float32)
-        rate = learning_rate * (1 + tf.cos(math.pi * t / steps)) / 2
+        rate = learning_rate * (1 + tf.cos(math.pi * t / tf.cast(steps, tf.float32))) / 2
 
         def moved(x: Tensor, m: Tensor, v: Tensor) -> Tensor:
             return x + rate * (m / (1 - 0.9**t)) / (tf.sqrt(v / (1 - 0.99**t)) + 1e-8)
 
         m = each(lambda m, g: 0.9 * m + 0.1 * g, m, gradient)
         v = each(lambda v, g: 0.99 * v + 0.01 * tf.square(g), v, gradient)
-        trace = tf.tensor_scatter_nd_update(trace, [[i]], [elbo])
-        return i + 1, each(moved, parameters, m, v), m, v, trace
+        return i + 1, each(moved, parameters, m, v), m, v, trace.write(i, elbo)
 
-    first = [
-        tf.stack([layer.mean * u, tf.math.log(layer.scale * u + 1 - u)])
-        for layer, u in zip(start.layers, used, strict=True)
-    ]
+    start = start.map(lambda part: _for_each_model(part, S))
+    first = [(layer.mean, tf.math.log(layer.scale)) for layer in start.layers]
     zeros = each(tf.zeros_like, first)
-    state = (0, first, zeros, zeros, tf.zeros([steps, tf.shape(masks)[0]]))
-    _, parameters, _, _, trace = tf.while_loop(lambda i, *_: i < steps, advance, state)
-    return posterior(parameters), trace
+    state = (0, first, zeros, zeros, tf.TensorArray(tf.float32, steps))
+    _, last, _, _, trace = tf.while_loop(lambda i, *_: i < steps, advance, state)
+    return posterior(last), trace.stack()
+
+
+def minibatch_elbo(
+    q: Posterior, design: Design, minibatches: Minibatches, step: Tensor, likelihood: str
+) -> Tensor:
+    """Eq. 2 for all F S models, estimated from one step's rows with one draw for each: (F S,)."""
+    rows = minibatches.rows[step]
+    shared, own, targets, weights = (tf.gather(part, rows, axis=part.ndim - 1) for part in design)
+    F, S, w, B = tf.unstack(tf.shape(own))
+    columns = tf.concat([_for_each_model(shared, S), tf.reshape(own, [F * S, w, B])], axis=1)
+    weights = _for_each_model(weights * tf.gather(minibatches.inflation, rows), S)
+    noise = tf.gather(minibatches.noise, minibatches.offsets[step] + tf.range(B), axis=1)
+    by_row, kl = elbo_terms(q, columns, targets, noise[None], likelihood)
+    return tf.reduce_sum(by_row * weights, axis=1) - kl
+
+
+def _for_each_model(by_fold: Tensor, S: Tensor) -> Tensor:
+    """(F, ...) -> (F S, ...)."""
+    return tf.gather(by_fold, tf.range(tf.shape(by_fold)[0] * S) // S)

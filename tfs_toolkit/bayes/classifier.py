@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from tfs_toolkit.bayes.device import Device
 from tfs_toolkit.bayes.estimator import BayesianEstimator
 from tfs_toolkit.bayes.fitting import fit_model
 from tfs_toolkit.randomness import generator
@@ -95,17 +96,19 @@ class VariationalClassifier(BayesianEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Maximise the ELBO on a table X, (rows, features), and its class labels y."""
-        table, target, runtime = self._start_fit(X, y, sample_weight)
+        table, target = self._start_fit(X, y, sample_weight)
+        device = Device.choose(self.device, self.xla, self._inference.by_adam * self.adam_steps)
         unusable = unusable_columns(table)
         self.notes_ = [*target.notes, *column_notes(table, unusable)]
         kept = [j for j in range(len(table.labels)) if j not in unusable]
         used = table.take(kept) if unusable else table
         rows, rng = np.arange(len(target.codes)), generator(self.random_state)
-        with runtime.fitting():
+        with device.fitting():
             training = (used, rows, target.codes, target.weights)
-            model, _ = fit_model(*training, self._method, runtime, rng, intervals=False)
+            model, _ = fit_model(*training, self._inference, device, rng, intervals=False)
 
         self._model, self.elbo_, self.elbo_trace_ = model, model.elbo, model.trace
+        self.device_ = device.name
         self.posterior_ = self._weights_table()
         unlisted = self.posterior_.index.isin(model.encoding.unlisted(used), level="column")
         self._shown, self._reference = self.posterior_[~unlisted], Reference.of(used, None)

@@ -8,10 +8,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from tfs_toolkit.bayes.inference import Inference
 from tfs_toolkit.bayes.likelihoods import LIKELIHOODS
-from tfs_toolkit.bayes.model import FittedModel
-from tfs_toolkit.bayes.optimise import Method
-from tfs_toolkit.bayes.runtime import Runtime
+from tfs_toolkit.bayes.predict import FittedModel
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.codes import codes_for, is_missing
 from tfs_toolkit.tables.estimator import TableEstimator
@@ -42,7 +41,7 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
 
     def _start_fit(
         self, X: Any, y: Any, sample_weight: Any, groups: Any = None
-    ) -> tuple[Table, Target, Runtime]:
+    ) -> tuple[Table, Target]:
         self._forget()
         counts = all(isinstance(units, Integral) and int(units) > 0 for units in self.hidden_units)
         if not counts or sum(self.hidden_units) > MOST_HIDDEN_UNITS:
@@ -50,18 +49,16 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
                 "hidden_units must give each hidden layer's width, such as (16,), with at most "
                 f"{MOST_HIDDEN_UNITS:,} units in all, but is {self.hidden_units!r}."
             )
-        runtime = Runtime.choose(self.device, self.xla)
         rows = labelled_rows(X, y, sample_weight, groups, self.missing_values)
         target = read_target(rows)
         table = learn_table(rows.frame, self.categorical, self.missing_values)
-
-        self.classes_, self.device_ = target.classes, runtime.device
-        return table, target, runtime
+        self.classes_ = target.classes
+        return table, target
 
     @property
-    def _method(self) -> Method:
-        method = Method(self.likelihood, self.optimizer, self.adam_steps, self.learning_rate)
-        return method._replace(hidden_units=tuple(map(int, self.hidden_units)))
+    def _inference(self) -> Inference:
+        optimiser = self.optimizer, self.adam_steps, self.learning_rate
+        return Inference(tuple(map(int, self.hidden_units)), self.likelihood, *optimiser)
 
     def _columns(self, X: Any) -> np.ndarray:
         frame = self._frame(X)

@@ -1,28 +1,26 @@
 """Fits one model to every feature of a table."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from tfs_toolkit.bayes import newton
-from tfs_toolkit.bayes.model import FittedModel
-from tfs_toolkit.bayes.network import deal, random_network
-from tfs_toolkit.bayes.optimise import DIVERGED, Method, maximise_elbo
-from tfs_toolkit.bayes.posterior import (
-    Fit,
-    Posterior,
-    Rows,
-    one_hot,
-    row_noise,
-    softmax,
-    starting_scale,
-)
-from tfs_toolkit.bayes.runtime import Runtime, Tensor
+from tfs_toolkit.bayes import adam, hessian, newton
+from tfs_toolkit.bayes.design import Design
+from tfs_toolkit.bayes.device import Device
+from tfs_toolkit.bayes.elbo import elbo
+from tfs_toolkit.bayes.inference import Inference
+from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, Likelihood, one_hot
+from tfs_toolkit.bayes.noise import row_noise
+from tfs_toolkit.bayes.posterior import Posterior, bias_only, random_network, starting_scale
+from tfs_toolkit.bayes.predict import FittedModel
 from tfs_toolkit.tables.curves import Curves
 from tfs_toolkit.tables.encoding import fit_encoding
 from tfs_toolkit.tables.footprint import check_encoded, check_model, encoded_width
 from tfs_toolkit.tables.table import Table
+from tfs_toolkit.threads import batches, on_threads
 
 _MOST_CLIMBS = 100
-_MINIBATCH = 2048  # of a network. It is alone, so it can afford more than the search's do
+_MINIBATCH = 2048  # this model is alone, so it can afford more than the search's do
 
 
 def fit_model(
@@ -30,8 +28,8 @@ def fit_model(
     rows: np.ndarray,
     codes: np.ndarray,
     weights: np.ndarray,
-    method: Method,
-    runtime: Runtime,
+    inference: Inference,
+    device: Device,
     rng: np.random.Generator,
     curves: Curves | None = None,
     intervals: bool = True,
@@ -40,57 +38,74 @@ def fit_model(
     check_encoded(len(rows), encoded_width(table))
     usable = np.ones(len(table.columns), bool)
     encoding, columns = fit_encoding(table, rows, weights, usable, curves)
-    K, D = codes.max() + 1, len(columns)
-    distinct, totals = _merge_repeats(columns, codes, weights)
-    targets = one_hot(codes[distinct], K)
-    data = Rows(*map(runtime.put, (columns.take(distinct, axis=1), targets, totals)))
-    method = method.for_classes(int(K))._replace(wide=max(2 * len(distinct), 1000) < D)
-    check_model(len(distinct), len(distinct) if method.wide and not intervals else D, K)
-    U, scale = sum(method.hidden_units) + K, starting_scale(weights)
-    seed: Tensor = rng.integers(2**31, size=2, dtype=np.int32)
-    q = Posterior(np.zeros((K, D), np.float32), np.full((K, D), scale, np.float32))
-    if method.hidden_units:
-        q = random_network([D - 1, *method.hidden_units, K], scale, rng)
-        seed = deal(codes[distinct], totals, method.adam_steps, _MINIBATCH, U, rng)
-    if method.likelihood == "categorical":
-        log_shares = np.log(np.bincount(codes, weights))
-        q = q.shifted(log_shares - log_shares.mean())
-    q = q.map(lambda part: part[None])
+    distinct, weights = _merge_repeats(columns, codes, weights)
+    codes, likelihood = codes[distinct], LIKELIHOODS[inference.likelihood]
+    K, D, n = int(codes.max()) + 1, len(columns), len(distinct)
+    check_model(n, n if hessian.is_wide(D, n) and not intervals else D, K)
+    X = columns.take(distinct, axis=1)
+    design = Design.of(X[None], one_hot(codes, K), np.float32(weights[None]))
 
-    def climb(q: Posterior, noise: Tensor | None) -> Fit:
-        arguments = (data, np.ones((1, D), np.float32), q, noise, seed)
-        fit = runtime.run(maximise_elbo, *arguments, fixed=method.needs_sizes, method=method)
-        return fit._replace(trace=fit.trace[:, 0])
-
-    def to_the_top(q: Posterior, noise: Tensor | None, enough: float) -> Fit:
-        """A climb that runs out of iterations (it leaves no NaN) goes on with a fresh Hessian."""
-        fits = [climb(q, noise)]
-        while len(fits) < _MOST_CLIMBS and fits[-1].trace[-1] - fits[-1].trace[0] > enough:
-            fits.append(climb(fits[-1].posterior, noise))
-        trace = np.concatenate([fit.trace for fit in fits])
-        return fits[-1]._replace(trace=trace[~np.isnan(trace)])
-
-    noise = runtime.put(row_noise(U, len(distinct), budget=2**16)) if method.needs_noise else None
-    if method.climbs:
-        mode = to_the_top(q, None, enough=0).posterior  # cheap, and close
-        q, elbo, trace = to_the_top(mode, noise, enough=max(0.1, 1e-4 * len(distinct)))
+    scale, U = starting_scale(weights), sum(inference.hidden_units) + K
+    bias = likelihood.bias_for(np.bincount(codes, weights) / weights.sum())
+    start = bias_only(bias, scale).widened(D, scale)
+    if inference.hidden_units:
+        start = random_network([D - 1, *inference.hidden_units, K], scale, rng).shifted(bias)
+    noise = row_noise(U, n, budget=2**16)
+    if inference.by_adam:
+        minibatches = adam.Minibatches.draw(
+            codes, weights, inference.adam_steps, _MINIBATCH, U, rng
+        )
+        q, trace = adam.train(design, start.at(None), minibatches, inference, device)
     else:
-        q, elbo, trace = climb(q, noise)
-    if not np.isfinite(elbo).all():
-        raise ValueError(DIVERGED)
+        q, trace = _by_newton(design, start, likelihood, noise)
+    [height] = elbo(q.at(0), design, noise, inference.likelihood, device)
+    if not np.isfinite(height):
+        raise ValueError(adam.DIVERGED)
 
+    q, trace = q.at(0, 0), np.append(trace[:-1], height)
     factor = None
-    if intervals and not method.hidden_units:
-        precision = runtime.run(_precision, data, q, likelihood=method.likelihood)
-        factor = np.linalg.cholesky(precision.astype(float))
-    q = q.map(lambda part: part[0])
-    return FittedModel(encoding, q, factor, method.likelihood, float(elbo[0]), trace), columns
+    if intervals and not inference.hidden_units:
+        factor = np.linalg.cholesky(_precision(X, design.weights[0], q, likelihood))
+    return FittedModel(encoding, q, factor, inference.likelihood, float(height), trace), columns
 
 
-def _precision(rows: Rows, q: Posterior, likelihood: str) -> Tensor:
-    if likelihood == "gaussian":
-        return newton.gaussian_precision(rows)
-    return newton.categorical_precision(rows, softmax(q.mean[0] @ rows.columns))
+def _by_newton(
+    design: Design, start: Posterior, likelihood: Likelihood, noise: np.ndarray
+) -> tuple[Posterior, np.ndarray]:
+    """The top of the ELBO, by way of the mode, and the ELBO at each iteration."""
+
+    def to_the_top(climb: Callable[[Posterior], newton.Fit], q: Posterior) -> tuple:
+        """A climb that runs out of iterations goes on with a fresh Hessian, while it gains."""
+        heights: list[np.ndarray] = []
+        for _ in range(_MOST_CLIMBS):
+            fit = climb(q)
+            q, heights = fit.q, heights + fit.heights
+            if not fit.was_cut_short or fit.heights[-1] - fit.heights[0] < enough:
+                break
+        return q, np.unique(heights)
+
+    enough = max(0.1, 1e-5 * design.weights.size)
+    tolerance = 1e-6 if likelihood.is_quadratic else 0.02
+    mode, heights = to_the_top(
+        lambda q: newton.find_mode(design, q.mean[0], likelihood, tolerance), start.at(None, None)
+    )
+    if likelihood.is_quadratic:
+        return mode, heights[-1:]
+    return to_the_top(lambda q: newton.maximise_elbo(design, q, likelihood, noise, tolerance), mode)
+
+
+def _precision(
+    X: np.ndarray, weights: np.ndarray, q: Posterior, likelihood: Likelihood
+) -> np.ndarray:
+    """Minus the Hessian of the log posterior at q's mean, from all the rows."""
+
+    def information(rows: slice) -> np.ndarray:
+        weighted = X[:, rows] * np.sqrt(weights[rows])
+        p, _ = likelihood.expected(q.mean @ X[:, rows])
+        return likelihood.information(weighted, weighted, p)
+
+    parts = on_threads(information, batches(len(weights), q.mean.size, fewest=4 * q.mean.size))
+    return hessian.precision(np.sum(parts, axis=0, dtype=float), likelihood, len(q.mean))
 
 
 def _merge_repeats(

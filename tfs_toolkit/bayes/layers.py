@@ -1,70 +1,109 @@
-"""The model as a TensorFlow Probability layer."""
+"""The model: TensorFlow Probability's variational layers, and the one forward pass through them.
+
+    a_1 = W_1 x,    a_2 = W_2 [1, relu(a_1)],    ...,    logits = a_last
+
+The ELBO, confidence, the held-out figures and every prediction come from `forward`.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from tfs_toolkit.bayes.device import Tensor, share_the_gpu, tf
 from tfs_toolkit.bayes.loading import load, quietly
 from tfs_toolkit.bayes.posterior import Posterior
-from tfs_toolkit.bayes.runtime import Tensor, share_the_gpu, tf
+
+keras = load("tf_keras")
+tfd = load("tensorflow_probability.python.distributions")
+tfp_layers = load("tensorflow_probability.python.layers")
+
+transpose = tf.linalg.matrix_transpose  # Keras puts rows first, and we put them last
 
 
-def variational_dense(units: int, kernel: Callable, bias: Callable, **options: Any) -> Any:
-    """A dense layer with N(0, 1) priors on the weights and on the bias.
+def forward(q: Posterior, columns: Tensor, noise: Tensor | tuple) -> tuple[Tensor, Tensor]:
+    """Eq. 6 for S models: M draws of their logits, (S, M, K, n), and their KL terms, (S,).
 
-    `kernel` and `bias` build the posteriors. Each call of the layer draws weights by
-    reparameterisation, and leaves the two KL terms of the ELBO in `layer.losses`.
+    q is (S, K, D). The columns are (S, D, n), or (1, D, n) if the models share them.
+
+    `noise` is standard normal, and its form says what is drawn. An array, (M, U, n or 1), draws
+    each unit's output. That serves wherever rows are summed or taken one at a time. A tuple, with
+    (M, units, inputs) for each layer, draws the weights: then a draw is one model of all the rows.
     """
-    layers = load("tensorflow_probability.python.layers")
-    return layers.DenseReparameterization(
-        units,
-        kernel_posterior_fn=kernel,
-        bias_posterior_fn=bias,
-        kernel_prior_fn=layers.default_multivariate_normal_fn,
-        bias_prior_fn=layers.default_multivariate_normal_fn,  # TFP's default is no prior
-        **{"bias_posterior_tensor_fn": lambda q: q.sample(), **options},
-    )
+    dense = _drawing_weights if isinstance(noise, tuple) else _drawing_outputs
+    if not isinstance(noise, tuple):
+        noise = tf.split(noise, [tf.shape(layer.mean)[1] for layer in q.layers], axis=1)
+    values, kl = columns[:, None], 0
+    for depth, (layer_q, layer_noise) in enumerate(zip(q.layers, noise, strict=True)):
+        if depth:
+            values = tf.concat([tf.ones_like(values[:, :, :1]), tf.nn.relu(values)], axis=2)
+        values, layer = dense(layer_q, layer_noise, values, first=depth == 0)
+        kl += layer.losses[0][:, 0]
+    return values, kl
 
 
-def mean_field(mean: Tensor, scale: Tensor) -> Any:
-    """Independent normals, as one distribution over the whole array."""
-    tfd = load("tensorflow_probability.python.distributions")
-    return tfd.Independent(tfd.Normal(mean, scale), reinterpreted_batch_ndims=len(mean.shape))
+def logits(q: Posterior, columns: Tensor, noise: Tensor | tuple) -> Tensor:
+    """`forward`, where the KL terms are not needed."""
+    return forward(q, columns, noise)[0]
 
 
-def local_dense(q: Posterior, noise: Tensor, inputs: Tensor) -> Tensor:
-    """Draw the outputs of S layers at once: (..., B, D) and noise (B, units) -> (S, B, units).
+def _drawing_outputs(q: Posterior, noise: Tensor, inputs: Tensor, first: bool) -> tuple:
+    """Under q, a unit's output is normal, with mean x.m and variance x^2.s^2. Draw it directly."""
 
-    q is (S, units, D), and holds the bias as the weights on an input of ones. The layer is given
-    no prior, since its KL term would be one sum over all S.
-    """
-    kernel = mean_field(*map(tf.linalg.matrix_transpose, (q.mean, q.scale)))
-    layer = load("tensorflow_probability.python.layers").DenseLocalReparameterization(
+    def draw(outputs: Any) -> Tensor:
+        return transpose(outputs.loc) + transpose(outputs.scale) * noise
+
+    layer = _layer(tfp_layers.DenseLocalReparameterization, q, draw)
+    return layer(transpose(inputs)), layer
+
+
+def _drawing_weights(q: Posterior, noise: Tensor, inputs: Tensor, first: bool) -> tuple:
+    """W = m + s noise. The first layer's draws share their inputs, so they make one wide layer."""
+    S, (M, units, D) = tf.shape(q.mean)[0], tf.unstack(tf.shape(noise))
+
+    def draw(weights: Any) -> Tensor:
+        W = transpose(weights.mean()) + transpose(weights.stddev()) * noise  # (S, M, units, D)
+        return transpose(tf.reshape(W, [S, 1, M * units, D]) if first else W)
+
+    layer = _layer(tfp_layers.DenseReparameterization, q, draw)
+    return tf.reshape(transpose(layer(transpose(inputs))), [S, M, units, -1]), layer
+
+
+def _layer(kind: type, q: Posterior, draw: Callable) -> Any:
+    """A layer for S models, with q as its posterior and N(0, 1) as its prior."""
+    mean, scale = transpose(q.mean)[:, None], transpose(q.scale)[:, None]  # (S, 1, D, units)
+    posterior = tfd.Independent(tfd.Normal(mean, scale), 2)
+    prior = tfd.Independent(tfd.Normal(tf.zeros_like(mean), tf.ones_like(scale)), 2)
+    layer = kind(
         units=None,
-        kernel_posterior_fn=lambda *_: kernel,
-        kernel_posterior_tensor_fn=lambda outputs: outputs.loc + outputs.scale * noise,
-        kernel_prior_fn=None,
-        bias_posterior_fn=None,
+        kernel_posterior_fn=lambda *_: posterior,
+        kernel_prior_fn=lambda *_: prior,
+        kernel_posterior_tensor_fn=draw,
+        bias_posterior_fn=None,  # the bias is the weight of the first input
+        dtype=mean.dtype,
     )
-    layer.build((None, inputs.shape[-1] or 1))  # left to itself, Keras would insist on a fixed D
-    return layer(inputs)
+    layer.build((None, 1))  # left to itself, Keras would insist on a fixed number of columns
+    return layer
 
 
 def keras_model(q: Posterior) -> Any:
-    """A trainable Keras model that starts at q, (K, D): encoded columns -> a draw of the logits."""
-    keras, layers = load("tf_keras"), load("tensorflow_probability.python.layers")
+    """The same layers as a trainable Keras model that starts at q, (K, D), and draws for itself."""
 
     def starting_at(mean: np.ndarray, scale: np.ndarray) -> Callable:
-        return layers.default_mean_field_normal_fn(
+        return tfp_layers.default_mean_field_normal_fn(
             loc_initializer=tf.constant_initializer(mean),
             untransformed_scale_initializer=tf.constant_initializer(np.log(np.expm1(scale))),
         )
 
     def dense(q: Posterior, activation: str | None) -> Any:
-        mean, scale = q.mean.T, q.scale.T  # (D, K), as Keras lays weights out
-        kernel, bias = starting_at(mean[1:], scale[1:]), starting_at(mean[0], scale[0])
-        return variational_dense(len(q.mean), kernel, bias, activation=activation)
+        mean, scale = q.mean.T, q.scale.T  # (D, K)
+        return tfp_layers.DenseReparameterization(
+            len(q.mean),
+            activation,
+            kernel_posterior_fn=starting_at(mean[1:], scale[1:]),
+            bias_posterior_fn=starting_at(mean[0], scale[0]),
+            bias_prior_fn=tfp_layers.default_multivariate_normal_fn,  # TFP's default is no prior
+        )
 
     share_the_gpu()
     with quietly():

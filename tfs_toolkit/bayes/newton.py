@@ -1,9 +1,12 @@
-"""The fast optimiser: second-order steps up the ELBO of eq. 2.
+"""The fast optimiser of a linear layer's posterior: Newton's method, in NumPy.
 
     ELBO = E_q[log p(y | X, W)] - KL(q || prior)
 
-At the top, the gradient in the means is zero, and each weight's precision 1 / scale^2 is the
+At the top, the gradient in the means is zero, and each weight's precision, 1 / scale^2, is the
 prior's 1 plus the likelihood's expected curvature in that weight.
+
+`find_mode` gets near the top cheaply, by taking both expectations at q's mean. Under the Gaussian
+likelihood that is exact. `maximise_elbo` takes them over draws, and finishes the climb.
 """
 
 from collections.abc import Callable
@@ -11,279 +14,170 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfs_toolkit.bayes.likelihoods import Gaussian
-from tfs_toolkit.bayes.posterior import (
-    Fit,
-    Posterior,
-    Rows,
-    kl_from_prior,
-    logit_sd,
-    over_rows,
-    precise,
-    product,
-    total,
-)
-from tfs_toolkit.bayes.runtime import Tensor, tf
+from tfs_toolkit.bayes.design import Design, total
+from tfs_toolkit.bayes.hessian import Solver, solver
+from tfs_toolkit.bayes.likelihoods import Likelihood
+from tfs_toolkit.bayes.posterior import Posterior, padded
+from tfs_toolkit.threads import batches, on_threads
 
-MAX_ITERATIONS = 12
-MANY_CLASSES = 13
+MAX_ITERATIONS = 12  # with one Hessian
 
 
-def gaussian_precision(rows: Rows) -> Tensor:
-    """X'X + I, which is the same for every class: (D, D), in float64."""
-    X = precise(rows.columns)
-    gram = tf.matmul(X * precise(rows.weights), X, transpose_b=True)
-    return gram + tf.eye(tf.shape(X)[0], dtype=tf.float64)
+class Point(NamedTuple):
+    """Where each model stands, and the way up from there."""
+
+    mean: np.ndarray  # (F, S, K, D + w)
+    scale: np.ndarray
+    height: np.ndarray  # (F, S, 1, 1) in nats
+    gradient: np.ndarray  # in the means
+    best_scale: np.ndarray  # what the curvature here calls for
 
 
-def solve_gaussian(rows: Rows, masks: Tensor, wide: bool = False) -> Fit:
-    """With the Gaussian likelihood, one Newton step is exact: the means are a ridge regression."""
-    X, Y, w = rows
-    if wide:
-        basis, narrow, everything = _span_of(rows)
-        mean = product(solve_gaussian(narrow, everything).posterior.mean, basis)
-        diagonal = 1 + tf.linalg.matvec(tf.square(X), w)
-    else:
-        precision = gaussian_precision(rows)
-        moments = tf.matmul(Y * w, X, transpose_b=True) * masks[:, None]  # (S, K, D)
-        factor = _masked_cholesky(precision, precise(masks))
-        mean = tf.linalg.cholesky_solve(factor, precise(tf.linalg.matrix_transpose(moments)))
-        mean = tf.cast(tf.linalg.matrix_transpose(mean), tf.float32)
-        diagonal = tf.cast(tf.linalg.diag_part(precision), tf.float32)
-    q = Posterior(mean, masks[:, None] * tf.math.rsqrt(diagonal) * tf.ones_like(mean))
+class Fit(NamedTuple):
+    """The end of a climb."""
 
-    fit_at_mean = total(Gaussian.log_prob(product(mean, X), Y) * w)
-    cost_of_spread = tf.reduce_sum(q.scale**2 * (diagonal - 1), axis=[1, 2]) / 2
-    elbo = fit_at_mean - precise(cost_of_spread + kl_from_prior(q, masks))
-    return Fit(q, elbo, elbo[None])
+    q: Posterior  # (F, S, K, D + w)
+    heights: list[np.ndarray]  # (F, S) at each iteration
+
+    @property
+    def was_cut_short(self) -> bool:
+        return len(self.heights) > MAX_ITERATIONS
 
 
-def categorical_precision(rows: Rows, probabilities: Tensor, many: bool = False) -> Tensor:
-    """Minus the Hessian of the log posterior: (J D, J D), where J = K - 1.
-
-    Softmax sees only differences between classes, so the variables are each class's weights
-    minus the last class's. Their prior precision is I - 1/K, and block (k, l) of the likelihood's
-    part is X' diag(p_k [k = l] - p_k p_l) X. It has a quicker route for `many` classes.
-    """
-    p = probabilities[:-1]  # (J, n)
-    J, D = tf.shape(p)[0], tf.shape(rows.columns)[0]
-    X = rows.columns * tf.sqrt(rows.weights)
-    pX = tf.reshape(p[:, None] * X, [J * D, -1])
-    within = tf.reshape(tf.matmul(pX, X, transpose_b=True), [J, D, 1, D])
-    same_class, same_column = tf.eye(J)[:, None, :, None], tf.eye(D)[:, None]
-    prior = (same_class - 1 / tf.cast(J + 1, tf.float32)) * same_column
-    blocks = tf.reshape(same_class * within + prior, [J * D, J * D])
-    rounding = tf.linalg.diag(1e-5 * tf.linalg.diag_part(blocks))  # keeps float32 positive definite
-
-    def directly() -> Tensor:
-        return tf.matmul(pX, pX, transpose_b=True)
-
-    # The pairs of columns must not take much more room than pX does.
-    between = tf.cond(3 * J >= D, lambda: _by_pairs(p, X), directly) if many else directly()
-    return blocks - between + rounding
-
-
-def _by_pairs(p: Tensor, X: Tensor) -> Tensor:
-    """The sum over rows of p_k x_d p_l x_e: (J D, J D).
-
-    Swapping k with l, or d with e, changes nothing, so a quarter of the sums give them all. With
-    many classes, that outweighs the cost of listing the pairs.
-    """
-
-    def pairs(A: Tensor) -> tuple[Tensor, Tensor]:
-        """Each of m rows times the m / 2 that follow it round a circle, and where each pair is."""
-        m = tf.shape(A)[0]
-        a, b = tf.range(m)[:, None], tf.range(m)
-        products = A * tf.gather(A, (tf.range(m // 2 + 1)[:, None] + b) % m)  # (m / 2 + 1, m, n)
-        gap = (b - a) % m
-        place = tf.where(gap <= m // 2, gap * m + a, (m - gap) * m + b)
-        return tf.reshape(products, [-1, tf.shape(A)[1]]), place
-
-    (pp, kl), (xx, de) = pairs(p), pairs(X)
-    sums = tf.gather(tf.matmul(pp, xx, transpose_b=True), de, axis=1)
-    size = tf.shape(p)[0] * tf.shape(X)[0]
-    return tf.reshape(tf.transpose(tf.gather(sums, kl), [0, 2, 1, 3]), [size, size])
-
-
-class _Point(NamedTuple):
-    """A batch of posteriors, their objective, and the way up."""
-
-    mean: Tensor  # (S, K, D)
-    scale: Tensor  # (S, K, D)
-    value: Tensor  # (S, 1, 1)
-    gradient: Tensor  # (S, K, D) in the means
-    best_scale: Tensor  # (S, K, D) the scales that the curvature here calls for
-
-
-def _look(
-    rows: Rows, observed: Tensor, masks: Tensor, q: Posterior, noise: Tensor | None
-) -> tuple[_Point, Tensor]:
-    """Evaluate q. Also returns the expected class counts in each row, w p: (S, K, n).
-
-    The log likelihood is W . observed - sum of w log(sum of exp(logits)), with observed = (w Y)X',
-    and its gradient is observed - expected.
-    """
-    X, _, w = rows
-    used, logits = masks[:, None], product(q.mean, X)
-    if noise is not None:
-        sd = logit_sd(q, X)
-        logits = logits[:, None] + sd[:, None] * noise  # (S, M, K, n)
-    top = tf.reduce_max(logits, axis=-2, keepdims=True)
-    odds = tf.exp(logits - top)
-    whole = tf.reduce_sum(odds, axis=-2, keepdims=True)
-    counts, normaliser = odds * (w / whole), tf.squeeze(top + tf.math.log(whole), -2)
-    if noise is None:
-        best_scale, penalty = q.scale, _dot(q.mean, q.mean) / 2
-    else:
-        # Stein's lemma: E[p (1 - p)] = E[p noise] / sd. The right side is the slope that these
-        # very draws have, and stays steady on outlying rows, where few draws have p inside (0, 1).
-        curvature = tf.math.divide_no_nan(tf.reduce_mean(counts * noise, axis=1), sd)
-        best_scale = used * _scale_for(curvature, X)
-        counts, normaliser = tf.reduce_mean(counts, axis=1), tf.reduce_mean(normaliser, axis=1)
-        penalty = kl_from_prior(q, masks)[:, None, None]
-    fit = _dot(precise(q.mean), precise(observed)) - total(normaliser * w)[:, None, None]
-    gradient = used * (observed - over_rows(counts, X) - q.mean)
-    return _Point(q.mean, q.scale, fit - precise(penalty), gradient, best_scale), counts
-
-
-def _scale_for(curvature: Tensor, columns: Tensor) -> Tensor:
-    """1 / scale^2 = 1 + the sum over rows of curvature x^2: (S, K, n) -> (S, K, D)."""
-    return tf.math.rsqrt(1 + tf.nn.relu(over_rows(curvature, tf.square(columns))))
-
-
-class _Climb(NamedTuple):
-    """The state of the loop."""
-
-    iteration: Tensor
-    point: _Point
-    direction: Tensor  # (S, K, D) the inverse Hessian times the gradient
-    length: Tensor  # (S, 1, 1) how much of the next step to take
-    past_s: Tensor  # (iterations, S, K, D) the corrections so far
-    past_u: Tensor
-    trace: Tensor
-
-
-def climb_categorical(
-    rows: Rows,
-    masks: Tensor,
-    start: Posterior,
-    noise: Tensor | None,
-    tolerance: float,
-    wide: bool = False,
-    many: bool = False,
+def find_mode(
+    design: Design, start: np.ndarray, likelihood: Likelihood, tolerance: float, share: float = 0
 ) -> Fit:
-    """Maximise the ELBO of S models from one start, (1, K, D), until `tolerance` nats remain.
+    """Climb the log posterior, from the shared columns' means `start`: (F, K, D).
 
-    The Hessian is factored once, at the start, and then corrected by BFGS as the gradient turns.
-    `noise` holds the fixed draws behind E_q. Without it the spread of q is ignored, and this finds
-    the posterior's mode: `elbo` is then the log posterior, and the scales are a first guess.
+    A model stops within `tolerance` nats of its top, or within a `share` of what it has gained.
     """
-    used = masks[:, None]
-    if noise is not None:  # otherwise all the models start out alike, and one look serves them all
-        start = Posterior(start.mean * used, start.scale * used)
-    observed = over_rows(rows.targets * rows.weights, rows.columns)  # (K, D)
-    first, counts = _look(rows, observed, masks, start, noise)
-    p = tf.math.divide_no_nan(counts, rows.weights)
-    newton_step = _wide_solver(rows, p[0]) if wide else _newton_solver(rows, masks, p[0], many)
+    observed = design.sums(design.targets * design.weights[:, None, None])
+    no_spread = np.ones((1, 1, 1, 1), np.float32)
 
-    def unfinished(state: _Climb) -> Tensor:
-        point = state.point
-        promise = _dot(point.gradient, state.direction) / 2
-        if noise is not None:
-            change = tf.math.divide_no_nan(point.best_scale - point.scale, point.scale)
-            promise += _dot(change, change)
-        worthwhile = tf.reduce_max(state.length * promise) > tolerance
-        return worthwhile & (state.iteration < MAX_ITERATIONS)
+    def look(mean: np.ndarray, _: object = None) -> Point:
+        def terms(part: Design, rows: slice) -> tuple[np.ndarray, ...]:
+            return _normaliser_and_slope(part, *likelihood.expected(part.times(mean)))
 
-    def advance(state: _Climb) -> list[_Climb]:
-        i, point, direction, length, past_s, past_u, trace = state
-        s = length * direction
-        scale = point.scale + length * (point.best_scale - point.scale)
-        trial, _ = _look(rows, observed, masks, Posterior(point.mean + s, scale), noise)
-        rose = trial.value >= point.value
+        normaliser, slope = _sum_over_rows(terms, design, mean[..., 0].size)
+        mean = padded(mean, observed.shape[-1])
+        height = _dot(mean.astype(float), observed - mean / 2) - normaliser
+        return Point(mean, no_spread, height, slope - mean, no_spread)
 
-        # BFGS: add s u' + u s' to the inverse Hessian, so that it maps this fall in the gradient,
-        # y, to the step s that caused it. A step that went down is undone, but teaches this too.
-        onward = newton_step(trial.gradient)
-        onward += tf.reduce_sum(_correction(past_s, past_u, trial.gradient), axis=0)
-        y, Hy = point.gradient - trial.gradient, direction - onward
+    first = look(start[:, None])  # a fold's models all start alike, so one look serves them
+    point, last_step, heights = _climb(
+        look, first, solver(design, start, likelihood), tolerance, share
+    )
+    mean = point.mean + last_step
+
+    def curvature(part: Design, rows: slice) -> tuple[np.ndarray, ...]:
+        variance = likelihood.variance(likelihood.expected(part.times(mean))[0])
+        return (part.squared().sums(variance * part.weights[:, None, None]),)
+
+    return Fit(
+        Posterior(mean, _scale_for(*_sum_over_rows(curvature, design, mean[..., 0].size))), heights
+    )
+
+
+def maximise_elbo(
+    design: Design, start: Posterior, likelihood: Likelihood, noise: np.ndarray, tolerance: float
+) -> Fit:
+    """Climb the ELBO from `start`, (F, 1, K, D), with E_q taken over `noise`: (M, K, n)."""
+    observed = design.sums(design.targets * design.weights[:, None, None])
+
+    def look(mean: np.ndarray, scale: np.ndarray) -> Point:
+        def terms(part: Design, rows: slice) -> tuple[np.ndarray, ...]:
+            squares, e = part.squared(), noise[..., rows]
+            sd = np.sqrt(squares.times(np.square(scale)))  # of each logit under q
+            draws = sd[:, :, None] * e
+            draws += part.times(mean)[:, :, None]  # (F, 1, M, K, n)
+            p, normaliser = likelihood.expected(draws)
+            # Stein's lemma: E[p (1 - p)] = E[p e] / sd. The right side is the slope that these very
+            # draws have, and stays steady on outlying rows, where few draws have p inside (0, 1).
+            variance = np.einsum("fsmkn,mkn->fskn", p, e) / (len(e) * sd)
+            curvature = squares.sums(variance * part.weights[:, None, None])
+            return *_normaliser_and_slope(part, p.mean(axis=2), normaliser.mean(axis=2)), curvature
+
+        normaliser, slope, curvature = _sum_over_rows(terms, design, len(noise) * mean[..., 0].size)
+        kl = kl_from_prior(mean, scale).sum(axis=(2, 3), keepdims=True)
+        height = _dot(mean.astype(float), observed) - normaliser - kl
+        return Point(mean, scale, height, slope - mean, _scale_for(curvature))
+
+    newton_step = solver(design, start.mean[:, 0], likelihood)
+    point, _, heights = _climb(look, look(start.mean, start.scale), newton_step, tolerance)
+    return Fit(Posterior(point.mean, point.scale), heights)
+
+
+def _climb(
+    look: Callable, point: Point, newton_step: Solver, tolerance: float, share: float = 0
+) -> tuple[Point, np.ndarray, list[np.ndarray]]:
+    """Step until each model is within `tolerance` nats of its top.
+
+    Returns the last point, the short step that is still to take from it, and the heights so far.
+    A step that goes down is undone and halved.
+    """
+    length = np.ones(point.height.shape, np.float32)
+    history: list[tuple[np.ndarray, ...]] = []
+    heights = [point.height[..., 0, 0]]
+    while True:
+        direction = _bfgs(point.gradient, history, newton_step)
+        widening = point.best_scale / point.scale - 1
+        promise = length * (_dot(point.gradient, direction) / 2 + _dot(widening, widening))
+        going = promise > np.maximum(
+            tolerance, share * (point.height - heights[0][..., None, None])
+        )
+        if not going.any() or len(history) == MAX_ITERATIONS:
+            return point, length * direction * ~going, heights
+
+        s = length * going * direction
+        trial = look(point.mean + s, point.scale * (1 + length * going * widening))
+        y = point.gradient - trial.gradient
         sy = _dot(s, y)
-        curved = sy > 0.05 * length * tf.abs(_dot(s, point.gradient)) + 1e-6  # beyond rounding
-        rho = tf.where(curved, 1 / sy, 0)
-        u = rho * ((1 + rho * _dot(y, Hy)) / 2 * s - Hy)
-        past_s, past_u = tf.concat([past_s[1:], s[None]], 0), tf.concat([past_u[1:], u[None]], 0)
+        is_curved = sy > 0.05 * length * np.abs(_dot(s, point.gradient)) + 1e-6  # beyond rounding
+        history.append((s, y, 1 / np.where(is_curved, sy, np.inf)))
 
-        point = _Point(*(tf.where(rose, new, old) for new, old in zip(trial, point, strict=True)))
-        direction = tf.where(rose, onward, direction) + _correction(s, u, point.gradient)
-        length = tf.where(rose, tf.minimum(2 * length, 1), length / 2)
-        trace = tf.tensor_scatter_nd_update(trace, [[i + 1]], [point.value[:, 0, 0]])
-        return [_Climb(i + 1, point, direction, length, past_s, past_u, trace)]
-
-    ones = tf.ones_like(used[:, :, :1])
-    mean, scale, value, gradient, best_scale = first
-    first = _Point(mean * used, scale * used, value * precise(ones), gradient, best_scale * used)
-    no_past = tf.zeros([MAX_ITERATIONS, *tf.unstack(tf.shape(gradient))])
-    trace = tf.pad([first.value[:, 0, 0]], [[0, MAX_ITERATIONS], [0, 0]], constant_values=np.nan)
-    state = _Climb(tf.constant(0), first, newton_step(gradient), ones, no_past, no_past, trace)
-    sizes = tf.nest.map_structure(lambda part: tf.TensorShape([None] * part.shape.rank), state)
-    [state] = tf.while_loop(unfinished, advance, [state], shape_invariants=[sizes])
-
-    mean, scale, value = state.point[:3]
-    if noise is None:  # the last step is short, and safe to take without looking
-        mean += state.length * state.direction
-        scale = used * _scale_for(counts * (1 - p), rows.columns)
-    return Fit(Posterior(mean, scale), value[:, 0, 0], state.trace)
+        rose = trial.height >= point.height
+        point = Point(*(np.where(rose, new, old) for new, old in zip(trial, point, strict=True)))
+        length = np.where(going, np.where(rose, np.minimum(2 * length, 1), length / 2), length)
+        heights.append(point.height[..., 0, 0])
 
 
-def _correction(s: Tensor, u: Tensor, gradient: Tensor) -> Tensor:
-    """(s u' + u s') gradient."""
-    return s * _dot(u, gradient) + u * _dot(s, gradient)
+def _bfgs(gradient: np.ndarray, history: list, newton_step: Solver) -> np.ndarray:
+    """The Hessian is factored only at the start. BFGS corrects it by what each step has shown:
+    a step s made the gradient fall by y, and rho = 1 / s.y.
+    """
+    if not history:
+        return newton_step(gradient)
+    *earlier, (s, y, rho) = history
+    alpha = rho * _dot(s, gradient)
+    direction = _bfgs(gradient - alpha * y, earlier, newton_step)
+    return direction + (alpha - rho * _dot(y, direction)) * s
 
 
-def _newton_solver(
-    rows: Rows, masks: Tensor, probabilities: Tensor, many: bool = False
-) -> Callable[[Tensor], Tensor]:
-    """gradient -> Hessian^-1 gradient, (S, K, D), from one Cholesky factor for each model."""
-    J = tf.shape(probabilities)[0] - 1
-    precision = categorical_precision(rows, probabilities, many)
-    factor = _masked_cholesky(precision, tf.tile(masks, [1, J]))
-
-    def solve(gradient: Tensor) -> Tensor:
-        free = gradient[:, :-1]
-        step = tf.linalg.cholesky_solve(factor, tf.reshape(free, [tf.shape(free)[0], -1, 1]))
-        step = tf.pad(tf.reshape(step, tf.shape(free)), [[0, 0], [0, 1], [0, 0]])
-        return step - tf.reduce_mean(step, axis=1, keepdims=True)  # the prior centres the classes
-
-    return solve
+def _sum_over_rows(terms: Callable, design: Design, cells_a_row: int) -> list[np.ndarray]:
+    """Add up `terms` over batches of rows that are small enough to stay in the cache."""
+    parts = batches(design.weights.shape[1], cells_a_row, fewest=256)
+    found = on_threads(lambda rows: terms(design.rows(rows), rows), parts)
+    return [sum(others, first) for first, *others in zip(*found, strict=True)]
 
 
-def _wide_solver(rows: Rows, probabilities: Tensor) -> Callable[[Tensor], Tensor]:
-    """The same for one model with D > n. Outside the rows' span, only the prior is curved."""
-    basis, narrow, everything = _span_of(rows)
-    solve_inside = _newton_solver(narrow, everything, probabilities)
-
-    def solve(gradient: Tensor) -> Tensor:
-        inside = product(gradient, basis, transpose=True)  # (1, K, n)
-        return gradient + product(solve_inside(inside) - inside, basis)
-
-    return solve
+def _normaliser_and_slope(
+    design: Design, p: np.ndarray, normaliser: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted sums over rows of the normaliser, and of the gradient, (y - p) x. It overwrites p."""
+    residual = np.subtract(design.targets, p, out=p)
+    residual *= design.weights[:, None, None]
+    return total(normaliser * design.weights[:, None])[..., None, None], design.sums(residual)
 
 
-def _span_of(rows: Rows) -> tuple[Tensor, Rows, Tensor]:
-    """An orthonormal basis of the rows, (n, D), the rows in that basis, and a mask of ones."""
-    X = precise(rows.columns)
-    gram = tf.matmul(X, X, transpose_a=True)  # (n, n). It is singular if some rows are alike
-    factor = tf.linalg.cholesky(tf.linalg.set_diag(gram, tf.linalg.diag_part(gram) + 1e-5))
-    basis = tf.cast(tf.linalg.triangular_solve(factor, tf.transpose(X)), tf.float32)
-    narrow = rows._replace(columns=tf.cast(tf.transpose(factor), tf.float32))
-    return basis, narrow, tf.ones_like(rows.weights)[None]
+def _scale_for(curvature: np.ndarray) -> np.ndarray:
+    """1 / scale^2 = 1 + the sum over rows of var(y) x^2."""
+    return 1 / np.sqrt(1 + np.maximum(curvature, 0))
 
 
-def _masked_cholesky(matrix: Tensor, masks: Tensor) -> Tensor:
-    """Factor each model's part of a matrix, with the identity in the rows that it leaves out."""
-    part = matrix * masks[:, None] * masks[:, :, None]
-    return tf.linalg.cholesky(tf.linalg.set_diag(part, tf.linalg.diag_part(part) + (1 - masks)))
+def kl_from_prior(mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """KL(N(m, s^2) || N(0, 1)) = (m^2 + s^2 - 1) / 2 - log s, for each weight."""
+    return (np.square(mean) + np.square(scale) - 1) / 2 - np.log(scale)
 
 
-def _dot(a: Tensor, b: Tensor) -> Tensor:
-    return tf.reduce_sum(a * b, axis=[-2, -1], keepdims=True)
+def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("...kd,...kd->...", a, b)[..., None, None]

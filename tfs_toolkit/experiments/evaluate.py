@@ -13,8 +13,8 @@ from tfs_toolkit.experiments import scoring
 from tfs_toolkit.experiments.evaluation import Evaluation
 from tfs_toolkit.experiments.jobs import run_jobs
 from tfs_toolkit.experiments.methods import seeded
-from tfs_toolkit.focused.sampling import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS, TargetFocusedSelector
+from tfs_toolkit.focused.splits import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits
 from tfs_toolkit.information.selector import MRMRSelector
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.quality import likely_leaks, unusable_columns

@@ -13,8 +13,8 @@ from tfs_toolkit.experiments.judges import JUDGES, Trial
 from tfs_toolkit.experiments.methods import Method
 from tfs_toolkit.experiments.training import Training
 from tfs_toolkit.focused.costs import Prices, read_prices
-from tfs_toolkit.focused.sampling import Outcome, Split, held_out_splits
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS
+from tfs_toolkit.focused.splits import Outcome, Split, held_out_splits
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.quality import column_notes, likely_leaks
 from tfs_toolkit.tables.rows import labelled_rows

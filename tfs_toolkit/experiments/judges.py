@@ -9,14 +9,15 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import average_precision_score
 from threadpoolctl import ThreadpoolController
 
-from tfs_toolkit.bayes.runtime import Runtime
 from tfs_toolkit.experiments.training import Picks
-from tfs_toolkit.focused import heldout
-from tfs_toolkit.focused.decision import decision_threshold
-from tfs_toolkit.focused.sampling import Outcome, Sample, training_sample
+from tfs_toolkit.focused.algorithm import algorithm_1
+from tfs_toolkit.focused.decision import best_thresholds
+from tfs_toolkit.focused.heldout import FIGURES
+from tfs_toolkit.focused.path import measure_steps
 from tfs_toolkit.focused.search import Search
 from tfs_toolkit.focused.selector import TargetFocusedSelector
-from tfs_toolkit.focused.trainer import Trainer
+from tfs_toolkit.focused.splits import Outcome, Sample, training_sample
+from tfs_toolkit.focused.trials import fit_candidates
 from tfs_toolkit.tables.encoding import WIDEST
 from tfs_toolkit.tables.table import Table
 
@@ -38,19 +39,16 @@ class Trial(NamedTuple):
 def bayesian(trial: Trial, picks: Picks, model: TargetFocusedSelector) -> Verdicts:
     """The selector's own model and figures, with its picks dictated."""
     table, in_order = trial.table.take(picks.features), list(range(len(picks.features)))
-    problem = model._problem(table, trial.outcome, in_order, [], Runtime())
-    with problem.runtime.fitting():
-        search = Search(Trainer(problem, trial.train, np.random.default_rng(trial.seed), 2**15))
-        judge, held_out = heldout.Judge(search, trial.test), trial.outcome.codes[trial.test]
-        is_focus = np.sort(held_out) == 0  # the judge lists the focus rows first
-        for k in in_order:
-            search.step(needs_evidence=False)
-            judge.update(k)
-            if k + 1 in picks.sizes:
-                assert judge.tally is not None and judge.held_out is not None
-                p_focus = np.concatenate(judge.held_out.p_focus)
-                precision = average_precision_score(is_focus, p_focus)
-                yield k + 1, {**heldout.figures([judge.tally]), "average_precision": precision}
+    if not in_order:
+        return
+    problem = model._problem(table, trial.outcome, in_order, [], splits=1)
+    with problem.device.fitting():
+        search = Search(problem, [(trial.train, trial.test)], np.random.default_rng(trial.seed))
+        steps = [step.models for step in algorithm_1(search, search.empty_models(), fit_candidates)]
+        figures, [p_focus] = measure_steps(search, [steps[k - 1] for k in picks.sizes])
+    is_focus = trial.outcome.codes[trial.test] == 0
+    for k, row, p in zip(picks.sizes, figures[FIGURES].to_dict("records"), p_focus, strict=True):
+        yield k, {**row, "average_precision": average_precision_score(is_focus, p)}
 
 
 def trees(trial: Trial, picks: Picks) -> Verdicts:
@@ -79,7 +77,7 @@ def _boosted(trial: Trial, table: Table, sample: Sample) -> dict[str, float]:
 
     p_trained, p = (model.predict_proba(X[rows])[:, 1] for rows in (sample.rows, trial.test))
     true_weights = sample.share_ratio[codes[sample.rows]]
-    called = p >= decision_threshold("f1", p_trained, trained, true_weights)
+    called = p >= best_thresholds(p_trained[None], trained, true_weights)
     return {
         "f1": 2 * (called & tested).sum() / (called.sum() + tested.sum()),
         "fp_rate": called[~tested].mean(),

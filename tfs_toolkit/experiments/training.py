@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.focused.sampling import Outcome, training_sample
+from tfs_toolkit.focused.splits import Outcome, training_sample
 from tfs_toolkit.tables.encoding import FLAG, fit_encoding
 from tfs_toolkit.tables.footprint import check_encoded, encoded_width
 from tfs_toolkit.tables.quality import unusable_columns

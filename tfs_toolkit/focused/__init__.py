@@ -1,15 +1,17 @@
-"""Algorithm 1: a greedy search for the features that tell most about one class.
+"""A greedy search for the features that tell most about one class.
 
-    selector.py   the scikit-learn estimator
-    path.py       the loop of Algorithm 1, and when it stops
-    search.py     one step: screen, refit a shortlist, pick
-    trainer.py    pads and batches candidates for the device
-    networks.py   the same, with hidden layers
-    exact.py      the same, where the optimum is closed-form
-    scores.py     the tensor programs behind a step, the same on the CPU and the GPU
-    ranking.py    from scores, costs and diversity to an order of preference (eq. 10-12)
-    evidence.py   what the ELBO charges for a new feature
-    heldout.py    the figures of `path_`
+    algorithm.py    Algorithm 1
+    candidates.py   which features may be picked, and in what order of preference
+    diversity.py    eq. 10-11
+    screen.py       a quick estimate of every candidate's gain
+    trials.py       a model for each candidate on the shortlist
+    evidence.py     what those models gain
+    panels.py       what a panel adds to the value of its first member
+    heldout.py      the figures of `path_`
+    path.py         runs Algorithm 1 until it is time to stop
+    selector.py     the scikit-learn estimator
 
-Inside this package classes are renumbered so that the focus is class 0.
+Classes are renumbered here so that the focus is class 0. Cross-validation repeats the search in
+each fold, and the F folds run side by side, on the first axis of each array. Fold 0 is the search
+whose picks are reported. Shapes are otherwise as in `tfs_toolkit.bayes`.
 """

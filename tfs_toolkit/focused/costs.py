@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ class Prices:
 
     price: np.ndarray  # (features,) the price of the feature's panel
     panel: np.ndarray  # (features,) the panel's number
+
+    @cached_property
+    def has_panels(self) -> bool:
+        return bool((self.panel != np.arange(len(self.panel))).any())
 
     def marginal(self, picked: Sequence[int]) -> np.ndarray:
         """What each feature would add to the bill: (features,)."""

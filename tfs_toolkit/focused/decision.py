@@ -1,22 +1,33 @@
-"""The probability above which a row is called focus."""
+"""When a row is called focus, which is class 0."""
 
 import numpy as np
 
 
-def decision_threshold(
-    rule: str | float, p_focus: np.ndarray, is_focus: np.ndarray, weights: np.ndarray
-) -> float | None:
-    """The threshold under a rule: None for "argmax", the best for "f1", or the number given."""
-    if rule == "argmax":
-        return None
-    if rule != "f1":
-        return float(rule)
-    order = np.argsort(-p_focus)
-    p, weights = p_focus[order], weights[order]
-    found = np.cumsum(weights * is_focus[order])
-    f1 = 2 * found / (np.cumsum(weights) + found[-1])  # if the cut comes after each row
-    cuts = np.flatnonzero(p[1:] < p[:-1] * (1 - 1e-5))  # never between rows that tie
-    if not len(cuts):  # the model tells no row from another, so it should not cry wolf
-        return 0.5
-    best = cuts[f1[cuts].argmax()]
-    return float(p[best] + p[best + 1]) / 2
+def best_thresholds(p_focus: np.ndarray, is_focus: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each of S models, the threshold on P(focus) with the best F1: (S, n) -> (S,)."""
+    order = np.argsort(-p_focus, axis=1)
+    p = np.take_along_axis(p_focus, order, axis=1).astype(float)
+    found = np.cumsum((weights * is_focus)[order], axis=1, dtype=float)
+    f1 = 2 * found / (np.cumsum(weights[order], axis=1, dtype=float) + found[:, -1:] + 1e-300)
+    is_cut = p[:, 1:] < p[:, :-1] * (1 - 1e-5)  # after each row, but never between rows that tie
+    if not is_cut.size:
+        return np.full(len(p), 0.5)
+    models, best = np.arange(len(p)), np.where(is_cut, f1[:, :-1], -1).argmax(axis=1)
+    # A model that tells no row from another should not cry wolf.
+    return np.where(is_cut[models, best], (p[models, best] + p[models, best + 1]) / 2, 0.5)
+
+
+def calls(p: np.ndarray, thresholds: np.ndarray | None, codes: np.ndarray | int = 0) -> np.ndarray:
+    """Whether draws of the probabilities give each row the class in `codes`: (S, M, n).
+
+    The focus is called where P(focus), (S, M, K, n), reaches the threshold, or with none, where it
+    is the largest (eq. 7). Otherwise the likeliest other class is.
+    """
+    if thresholds is None:
+        focus = p[:, :, 0] >= p[:, :, 1:].max(axis=2)
+    else:
+        focus = p[:, :, 0] >= thresholds.astype(p.dtype)[:, None, None]
+    if not np.any(codes):
+        return focus
+    leads = p[:, :, codes, np.arange(p.shape[3])] >= p[:, :, 1:].max(axis=2)
+    return np.where(codes == 0, focus, leads & ~focus)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.bayes.model import FittedModel
+from tfs_toolkit.bayes.predict import FittedModel
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.encoding import FLAG, WIDEST
 from tfs_toolkit.tables.messages import listing
@@ -177,6 +177,6 @@ class Effects(NamedTuple):
         curved = encoding.curve_of[j] >= 0
         columns = np.zeros((self.model.posterior.mean.shape[1], len(x)))
         columns[0], columns[encoding.block(j, curved)] = 1, encoding.encode_block(x, j, curved)
-        draws = log_odds(columns)  # (1 + x, draws)
+        draws = log_odds(columns).T  # (1 + x, draws)
         shares = [0.5, (1 - level) / 2, (1 + level) / 2]
         return np.exp(np.quantile(draws[1:] - draws[0], shares, axis=1).clip(-700, 700))

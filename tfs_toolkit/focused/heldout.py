@@ -1,147 +1,89 @@
-"""Follows a search with its full posterior, and measures it on rows that it has never seen."""
+"""Measures a fold's models on the rows that it has never seen."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tfs_toolkit.bayes.confidence import calls_focus, focus_confidence, rest_confidence
-from tfs_toolkit.bayes.optimise import Method, maximise_elbo
-from tfs_toolkit.bayes.posterior import Fit, Posterior, Rows, fixed_noise, predictive, row_noise
-from tfs_toolkit.bayes.runtime import Tensor, pad, tf
-from tfs_toolkit.focused.decision import decision_threshold
-from tfs_toolkit.focused.search import Search
-from tfs_toolkit.focused.trainer import Model, Trainer
+from tfs_toolkit.bayes.likelihoods import one_hot, softmax
+from tfs_toolkit.bayes.noise import fixed_noise
+from tfs_toolkit.bayes.posterior import Posterior
+from tfs_toolkit.bayes.predict import draws_for_a_threshold, from_draws, probabilities
+from tfs_toolkit.focused.decision import best_thresholds, calls
+from tfs_toolkit.focused.search import Model, Search
 
 FIGURES = ["confidence", "confidence_sd", "f1", "fp_rate", "fn_rate", "general_confidence"]
+MOST_DRAWS = 2**19  # over all of a fold's focus rows. With thousands of those, each needs few
 
 
-class Tally(NamedTuple):
-    """Weighted sums over held-out rows, which add up across folds."""
+class Counts(NamedTuple):
+    """Weighted sums over held-out rows, for S models. They add up across folds."""
 
     rows: np.ndarray  # (K,)
-    right: np.ndarray  # (K,) the share of draws that give the true class
-    spread: float  # the posterior sd of P(focus), over focus rows
-    true_positives: float
-    false_positives: float
+    right: np.ndarray  # (S, K) the share of draws that give the true class
+    spread: np.ndarray  # (S,) the posterior sd of P(focus), over focus rows
+    true_positives: np.ndarray  # (S,)
+    false_positives: np.ndarray  # (S,)
 
 
-def figures(tallies: list[Tally]) -> dict[str, float]:
-    """The held-out columns of `path_`. With nothing held out, they are empty."""
-    if not tallies:
-        return dict.fromkeys(FIGURES, np.nan)
-    rows, right, spread, tp, fp = (np.sum(part, axis=0) for part in zip(*tallies, strict=True))
+def measure(search: Search, fold: int, models: list[Model]) -> tuple[Counts, np.ndarray]:
+    """Count for some successive models of one fold. Also returns P(focus) of its rows: (S, n).
+
+    Each model's threshold is fitted on the training rows.
+    """
+    problem, rows, columns = search.problem, search.held_out[fold], models[-1].columns
+    codes, weights = problem.outcome.codes[rows], problem.outcome.weights[rows]
+    q = Posterior.stack([model.q for model in models], new_scale=0)  # later picks count for nothing
+    if not search.likelihood.is_quadratic:
+        q = q.shifted(np.log(search.share_ratio[fold]))
+    few = draws_for_a_threshold(q, len(search.rows))
+    thresholds = _thresholds(search, fold, q, columns, few)
+    X = search.encoding.encode_some(problem.table, rows, columns)
+
+    def summarise(chosen: np.ndarray, M: int) -> np.ndarray:
+        """For some rows: P(focus), its sd, the call, and the share of draws that are right."""
+        truth = codes[chosen]
+
+        def summary(logits: np.ndarray, part: slice) -> np.ndarray:
+            p = softmax(logits)  # eq. 7: (S, M, K, n)
+            mean = p.mean(axis=1)
+            right = calls(p, thresholds, truth[part]).mean(axis=1, dtype=np.float32)  # eq. 8-9
+            sd = np.sqrt(np.square(p[:, :, 0] - mean[:, None, 0]).mean(axis=1))
+            return np.array([mean[:, 0], sd, calls(mean[:, None], thresholds)[:, 0], right])
+
+        noise = fixed_noise(M, sum(q.units))
+        return from_draws(summary, q, X[:, chosen], noise, problem.device)
+
+    p_focus, sd, called, right = summarise(np.arange(len(rows)), 2 * few)
+    if len(focus := np.flatnonzero(codes == 0)):  # its rows get all the draws
+        M = min(problem.n_draws, max(MOST_DRAWS // len(focus), 32))
+        _, sd[:, focus], _, right[:, focus] = summarise(focus, M)
+    members = one_hot(codes, problem.outcome.n_classes) * weights  # (K, n)
+    positives = called @ members[0], called @ members[1:].sum(axis=0)
+    return Counts(members.sum(axis=1), right @ members.T, sd @ members[0], *positives), p_focus
+
+
+def _thresholds(
+    search: Search, fold: int, q: Posterior, columns: np.ndarray, M: int
+) -> np.ndarray | None:
+    """Each model's threshold on P(focus), (S,), or None for eq. 7's argmax."""
+    rule, used = search.problem.threshold, np.flatnonzero(search.weights[fold])
+    if rule != "f1":
+        return None if rule == "argmax" else np.full(len(q.mean), rule)
+    X = search.columns[columns].take(used, axis=1)
+    p_focus = probabilities(q, X, M, search.problem.device)[:, 0]
+    return best_thresholds(p_focus, search.codes[used] == 0, search.true_weights[fold, used])
+
+
+def figures(counts: list[Counts]) -> dict[str, np.ndarray]:
+    """The held-out columns of `path_`, from all the folds' counts."""
+    rows, right, spread, tp, fp = (np.sum(part, axis=0) for part in zip(*counts, strict=True))
     positives, negatives = rows[0] or np.nan, rows[1:].sum() or np.nan
     values = [
-        right[0] / positives,  # eq. 9
+        right[:, 0] / positives,  # eq. 9
         spread / positives,
         2 * tp / (tp + fp + positives),
         fp / negatives,
         1 - tp / positives,
-        np.mean(right[rows > 0] / rows[rows > 0]),
+        np.mean(right[:, rows > 0] / rows[rows > 0], axis=1),
     ]
-    return dict(zip(FIGURES, np.clip(values, 0, 1).tolist(), strict=True))
-
-
-class HeldOut:
-    """A search's held-out rows, encoded one pick at a time."""
-
-    def __init__(self, trainer: Trainer, rows: np.ndarray) -> None:
-        self.trainer, problem = trainer, trainer.problem
-        outcome, U = problem.outcome, trainer.units
-        self.totals = outcome.totals(rows)
-        codes = outcome.codes[trainer.sample.rows]  # of the training rows, which set the threshold
-        self.is_focus = codes == 0
-        self.true_weights = trainer.sample.weights * trainer.sample.share_ratio[codes]
-        # Focus rows get all the draws. The others are many, so each needs only a few of its own.
-        self.sides = [rows[outcome.codes[rows] == 0], rows[outcome.codes[rows] > 0]]
-        self.draws = (
-            problem.runtime.keep(fixed_noise(problem.n_draws, U)),
-            problem.runtime.put(row_noise(U, len(self.sides[1]), budget=2**12)),
-        )
-        nodes = 32 if problem.method.hidden_units else 8 if len(codes) > 2000 else 16
-        self.nodes = problem.runtime.keep(fixed_noise(nodes, U))  # for P(focus)
-        self.p_focus: list[np.ndarray] = []  # on each side, at the latest tally
-        self.rows = [
-            trainer.on_device(np.ones((1, len(side))), side, outcome.weights[side])
-            for side in self.sides
-        ]
-        self.blocks = [[side.columns] for side in self.rows]  # each pick's columns are sent once
-
-    def tally(self, feature: int, curved: bool, q: Posterior, trained_p_focus: np.ndarray) -> Tally:
-        """Add a pick, fit the threshold on the training rows, and measure q on these."""
-        problem, encoding = self.trainer.problem, self.trainer.encoding
-        p_focus = trained_p_focus[: len(self.is_focus)]
-        threshold = decision_threshold(problem.threshold, p_focus, self.is_focus, self.true_weights)
-        for i, side in enumerate(self.sides):
-            new = encoding.encode_block(problem.table.values[feature][side], feature, curved)
-            self.blocks[i].append(problem.runtime.put(new))
-            columns = problem.runtime.stack(self.blocks[i], q.mean.shape[-1])
-            self.rows[i] = self.rows[i]._replace(columns=columns)
-        cut = None if threshold is None else np.array(threshold, np.float32)
-        *sums, p_focus = problem.runtime.run(
-            _tally, q, tuple(self.rows), self.draws, self.nodes, cut
-        )
-        self.p_focus = [p[: len(side)] for p, side in zip(p_focus, self.sides, strict=True)]
-        return Tally(self.totals, *sums)
-
-
-class Judge:
-    """Keeps the ELBO's optimum for a search's picks, and their tally if it has held-out rows."""
-
-    def __init__(self, search: Search, held_out: np.ndarray | None) -> None:
-        self.search = search
-        self.held_out = None if held_out is None else HeldOut(search.trainer, held_out)
-        self.q = search.models[0].posterior
-        self.elbo = np.nan
-        self.tally: Tally | None = None
-
-    def update(self, step: int) -> None:
-        """Catch up with a step, from 0. A search that ended earlier keeps its last figures."""
-        if step >= len(self.search.picked):
-            return
-        trainer, problem = self.search.trainer, self.search.problem
-        before, model = self.search.models[step : step + 2]
-        found = model.posterior, model.elbo
-        self.q, self.elbo = self._settled(before, model) if trainer.modes_only else found
-        if self.held_out is not None:
-            active, _, q = trainer.padded(model.active, self.q)
-            if trainer.share_ratio is not None:
-                q = q.shifted(np.log(trainer.share_ratio))
-            p_focus = problem.runtime.run(_p_focus, trainer.table, active, q, self.held_out.nodes)
-            feature, curved = self.search.picked[step], self.search.is_curved(step)
-            self.tally = self.held_out.tally(feature, curved, q, p_focus)
-
-    def _settled(self, before: Model, model: Model) -> tuple[Posterior, float]:
-        """The ELBO's optimum. It starts from the last one, moved as far as the mode has moved."""
-        trainer, problem = self.search.trainer, self.search.problem
-        mode, width = model.posterior, len(model.active)
-        offset = pad(self.q.mean - before.posterior.mean, width)
-        scale = np.hstack([self.q.scale, mode.scale[:, len(before.active) :]])
-        start = trainer.padded(model.active, Posterior(mode.mean + offset, scale))
-        method = problem.method._replace(tolerance=0.1)
-        fit = problem.runtime.run(_settle, trainer.table, *start, trainer.noise, method=method)
-        return fit.posterior.map(lambda part: part[0, :, :width]), float(fit.elbo[0])
-
-
-def _settle(
-    table: Rows, active: Tensor, mask: Tensor, q: Posterior, noise: Tensor, method: Method
-) -> Fit:
-    return maximise_elbo(table.using(active), mask[None], q, noise, None, method)
-
-
-def _p_focus(table: Rows, active: Tensor, q: Posterior, nodes: Tensor) -> Tensor:
-    return predictive(q, tf.gather(table.columns, active), nodes)[0, 0]
-
-
-def _tally(
-    q: Posterior, sides: tuple[Rows, ...], draws: tuple, nodes: Tensor, threshold: Tensor | None
-) -> tuple[Tensor, ...]:
-    found, spread = focus_confidence(q, sides[0], draws[0], threshold)
-    right = tf.concat([[found], rest_confidence(q, sides[1], draws[1], threshold)], axis=0)
-    probabilities = [predictive(q, side.columns, nodes)[0] for side in sides]
-    called = [calls_focus(p, threshold) for p in probabilities]
-    tp, fp = (
-        tf.reduce_sum(tf.where(call, side.weights, 0))
-        for call, side in zip(called, sides, strict=True)
-    )
-    return right, spread, tp, fp, tuple(p[0] for p in probabilities)
+    return dict(zip(FIGURES, np.clip(values, 0, 1), strict=True))

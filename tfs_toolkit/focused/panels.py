@@ -1,63 +1,65 @@
 """A panel is worth all that its members bring, since the first one pays for the others."""
 
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
 import numpy as np
 
-from tfs_toolkit.focused.contest import Contest, Referee
-from tfs_toolkit.focused.trainer import Model
+from tfs_toolkit.focused.candidates import Candidates
+from tfs_toolkit.focused.screen import Screen
+from tfs_toolkit.focused.search import Model
 
 
-def with_panels(
-    referee: Referee,
-    model: Model,
-    features: np.ndarray,
-    cost: np.ndarray,
-    bar: float,
-    room: int,
-    result: tuple[Contest, Model],
-) -> tuple[Contest, Model]:
-    """A contest's result, unless a panel as a whole is better value for money than its winner.
+def panel_credit(
+    screen: Screen,
+    models: list[Model],
+    candidates: Candidates,
+    search_within: Callable[[np.ndarray], Iterator],
+) -> np.ndarray:
+    """For a panel's best member, the value of the members that would follow it: (F, features).
 
-    Trying a panel takes several contests. So one is tried only if it could win were its members'
-    gains to add up, which they seldom do. `room` is how many more features may be picked.
+    To find that, `search_within` runs Algorithm 1 inside the panel, which takes several steps. So
+    a panel is tried only if it could be the best value for money were its members' gains to add up.
     """
-    prices, contest = referee.problem.prices, result[0]
-    earned = contest.evidence[0] > bar
-    features = features[cost[features] > 0]
-    panel = prices.panel[features]
-    if (earned and contest.cost[0] == 0) or np.bincount(panel, minlength=1).max() <= 1:
-        return result
-    to_beat = contest.value[0] / contest.cost[0] if earned else 0
+    problem, (allowed, cost, bar, _) = screen.search.problem, candidates
+    credit, panel = np.zeros(cost.shape), problem.prices.panel
+    unbought = allowed & (cost > 0)
+    room = (problem.max_features or len(panel)) - len(models[0].picked)
+    if not (problem.prices.has_panels and room > 1 and unbought.any()):
+        return credit
 
-    estimates = referee.screen(model)
-    promising = estimates.evidence[features] > bar
-    totals = np.bincount(panel, promising * estimates.value[features])
-    several = np.flatnonzero(np.bincount(panel, promising) > 1)
-    hopes = totals[several] / prices.price[several]
-    for hope, number in sorted(zip(hopes, several, strict=True), reverse=True):
-        if hope <= to_beat:
+    screen.renew(models, np.flatnonzero(allowed.any(axis=0)))
+    value, evidence = screen.value, screen.evidence
+    earned = allowed & (evidence > bar[:, None])
+    for_money = np.divide(value * earned, cost, np.where(earned, np.inf, 0), where=cost > 0)
+    to_beat = for_money.max(axis=1) * _DOUBT
+    hopes = np.array([np.bincount(panel, fold, len(panel)) for fold in for_money])
+    hopes[[np.bincount(panel, fold, len(panel)) < 2 for fold in earned & unbought]] = 0
+
+    folds = np.arange(len(cost))
+    while (hopeful := hopes.max(axis=1) > to_beat).any():
+        tried = hopes.argmax(axis=1)  # each fold's most promising panel
+        hopes[folds, tried] = 0
+        members = allowed & (panel == tried[:, None]) & hopeful[:, None]
+        first, values = _run_through(islice(search_within(members), room))
+        credit[folds, first] += values[1:].sum(axis=0)
+        price = np.where(hopeful, problem.prices.price[tried], np.inf)
+        to_beat = np.maximum(to_beat, values.sum(axis=0) / price)
+    return credit
+
+
+_DOUBT = 0.9  # the screen may overrate the best single feature
+
+
+def _run_through(steps: Iterator[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Each fold's first pick, (F,), and the value of its picks while they earn a place."""
+    picks, values, going = [], [], np.array(True)
+    for step in steps:
+        going = going & step.is_earned
+        best = np.arange(len(going)), step.order[:, 0]
+        picks.append(step.trials.feature[best])
+        values.append(np.where(going, step.value[best], 0))
+        if not going.any():
             break
-        price = prices.price[number]
-        steps = _run_through(referee, model, features[panel == number], bar, room)
-        value = sum(step.value[0] for step, _ in steps)
-        if value / price > to_beat:
-            (opening, opened), to_beat = steps[0], value / price
-            bid = opening._replace(value=np.array([value]), cost=np.array([price]))
-            losers = contest.feature != opening.feature[0]
-            parts = (np.append(new[0], old[losers]) for new, old in zip(bid, contest, strict=True))
-            result = Contest(*parts), opened
-    return result
-
-
-def _run_through(
-    referee: Referee, model: Model, members: np.ndarray, bar: float, room: int
-) -> list[tuple[Contest, Model]]:
-    """The steps that the search would take inside a panel, while its members earn their place."""
-    steps: list[tuple[Contest, Model]] = []
-    free = np.zeros(len(referee.problem.usable))
-    while len(members) and len(steps) < room:
-        contest, model = referee.hold(model, members, bonus=free, cost=free, bar=bar)
-        if contest.evidence[0] <= bar:
-            break
-        steps.append((contest, model))
-        members = members[members != contest.feature[0]]
-    return steps
+    return picks[0], np.array(values)

@@ -1,40 +1,42 @@
-"""Algorithm 1's loop: step, measure on held-out rows, and stop."""
+"""Runs Algorithm 1 until it is time to stop, and measures each step."""
 
-from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from tfs_toolkit.bayes.runtime import THREADS
-from tfs_toolkit.focused.contest import Contest
-from tfs_toolkit.focused.exact import ExactTrainer
-from tfs_toolkit.focused.heldout import Judge, figures
-from tfs_toolkit.focused.networks import NetworkTrainer
-from tfs_toolkit.focused.problem import Problem
-from tfs_toolkit.focused.sampling import Split, training_sample
-from tfs_toolkit.focused.search import Search
-from tfs_toolkit.focused.trainer import Trainer
+from tfs_toolkit.bayes import newton
+from tfs_toolkit.bayes.design import Design
+from tfs_toolkit.bayes.elbo import elbo
+from tfs_toolkit.bayes.noise import row_noise
+from tfs_toolkit.bayes.posterior import Posterior
+from tfs_toolkit.focused.algorithm import Step, algorithm_1
+from tfs_toolkit.focused.candidates import NONE
+from tfs_toolkit.focused.heldout import FIGURES, figures, measure
+from tfs_toolkit.focused.search import Model, Search, columns_of
+from tfs_toolkit.focused.trials import fit_candidates
 from tfs_toolkit.progress import progress_bar
 from tfs_toolkit.tables.curves import Curves
-from tfs_toolkit.tables.footprint import check_encoded, encoded_width
+from tfs_toolkit.threads import batches, on_threads
+
+CANDIDATE_FIELDS = ["feature", "gain", "evidence", "value", "cost", "curved"]
+ELBO_DRAWS = 2**14  # over all the rows
 
 
-class Limits(NamedTuple):
-    """When to stop, besides the budget."""
+class Thresholds(NamedTuple):
+    """The held-out figures that are good enough to stop at."""
 
-    max_features: int | None  # None: when the evidence runs out
-    min_confidence: float | None
-    max_fp_rate: float | None
-    max_fn_rate: float | None
+    min_confidence: float | None = None
+    max_fp_rate: float | None = None
+    max_fn_rate: float | None = None
 
-    @property
-    def has_thresholds(self) -> bool:
-        return any(limit is not None for limit in self[1:])
+    def __bool__(self) -> bool:
+        return any(limit is not None for limit in self)
 
-    def met_by(self, row: dict[str, float]) -> bool:
-        """All the given thresholds must hold: calling everyone ill would meet one of them."""
-        return self.has_thresholds and (
+    def met_by(self, row: pd.Series) -> bool:
+        """All that are given must hold: calling everyone ill would meet one of them."""
+        return (
             (self.min_confidence is None or row["confidence"] >= self.min_confidence)
             and (self.max_fp_rate is None or row["fp_rate"] <= self.max_fp_rate)
             and (self.max_fn_rate is None or row["fn_rate"] <= self.max_fn_rate)
@@ -42,69 +44,100 @@ class Limits(NamedTuple):
 
 
 class Path(NamedTuple):
+    """The result of fold 0's search."""
+
     picked: list[int]
-    rows: list[dict[str, float]]
-    contests: list[Contest]
-    stop_reason: str
     curves: Curves  # of the curved picks, whose features are numbered in pick order
+    figures: pd.DataFrame  # a row for each pick
+    candidates: list[list[np.ndarray]]  # `CANDIDATE_FIELDS` at each step, best first
+    stop_reason: str
 
 
-def trainer_for(problem: Problem) -> type[Trainer]:
-    """The search is the same whatever model stands behind it."""
-    method = problem.method
-    if method.hidden_units:
-        return NetworkTrainer
-    closed_form = method.likelihood == "gaussian" and not method.trains_layers
-    plain = problem.criterion != "log_score" and problem.outcome.groups is None
-    return ExactTrainer if closed_form and plain else Trainer
+def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
+    """Take the steps of Algorithm 1 until one of the reasons to stop."""
+    problem, steps, candidates, reason = search.problem, [search.empty_models()], [], None
+    total = problem.max_features and min(problem.max_features, int(problem.usable.sum()))
+    layout = "{desc}: {n:.1f}" + " of {total} features |{bar}|" * bool(total) + " {elapsed}"
+    with progress_bar(None, "Selecting", progress, total=total, bar_format=layout) as bar:
 
+        def on_batch(share: float) -> None:
+            bar.update(min(share, len(steps) - bar.n))
 
-def walk(
-    problem: Problem, splits: list[Split], limits: Limits, rng: np.random.Generator, progress: bool
-) -> Path:
-    """Run the search that picks, and beside it those that judge.
-
-    With one split, the picks are made on its training rows and measured on the rest. With more,
-    they are made on all rows, and each fold repeats the whole search to say how good k picks are.
-    """
-    everything = (np.arange(len(problem.outcome.codes)), None)
-    parts = splits if len(splits) == 1 else [everything, *splits]
-    spare = np.random.default_rng(0)  # these samples are only counted
-    samples = (training_sample(problem.outcome, part[0], problem.balance, spare) for part in parts)
-    width = encoded_width(problem.table, problem.usable, problem.curves)
-    check_encoded(sum(len(sample.rows) for sample in samples), width)
-
-    def start(part: tuple, rng: np.random.Generator) -> Judge:
-        draws = 2**15 if part is parts[0] else 2**12  # for all rows; only the first ELBO is shown
-        return Judge(Search(trainer_for(problem)(problem, part[0], rng, draws)), part[1])
-
-    def step(judge: Judge) -> str | None:
-        needs_evidence = limits.max_features is None and judge is main
-        return judge.search.step(needs_evidence, limits.max_features)
-
-    rows: list[dict[str, float]] = []
-    total = limits.max_features and min(limits.max_features, int(problem.usable.sum()))
-    bar = progress_bar(None, "Selecting", progress, total=total, unit=" features")
-    with bar, ThreadPoolExecutor(THREADS) as pool:
-        judges = list(pool.map(start, parts, rng.spawn(len(parts))))
-        main, picked = judges[0], judges[0].search.picked
-        reason, *_ = pool.map(step, judges)
-        while reason is None:
-            # Step k is measured while step k + 1 is searched for: TensorFlow frees the interpreter.
-            k = len(rows)
-            last = k + 1 == limits.max_features
-            ahead = pool.map(step, [] if last else judges)
-            list(pool.map(Judge.update, judges, repeat(k)))
-            reason, *_ = *ahead, "max_features"
-
-            row = figures([judge.tally for judge in judges if judge.tally is not None])
-            rows.append({**row, "elbo": main.elbo, "cost": problem.prices.total(picked[: k + 1])})
-            bar.update()
-            if k + 1 >= len(problem.required) and limits.met_by(row):
+        for step in algorithm_1(search, steps[0], partial(fit_candidates, on_batch=on_batch)):
+            count = len(step.models[0].picked)
+            if count < len(steps):  # only other folds could go on
+                break
+            candidates.append(_ranked(step))
+            if problem.max_features is None and count > len(problem.required):
+                if not step.is_earned[0]:
+                    break
+            steps.append(step.models)
+            may_stop = thresholds and count >= len(problem.required)
+            if may_stop and thresholds.met_by(measure_steps(search, steps[-1:])[0].iloc[0]):
                 reason = "thresholds"
-                del picked[k + 1 :], main.search.contests[k + 1 :]
+            if reason or count == problem.max_features:
+                break
 
-    encoding = main.search.trainer.encoding
-    bent = np.flatnonzero([main.search.is_curved(k) for k in range(len(picked))])
-    curves = encoding.curves.take(encoding.curve_of[picked][bent])._replace(feature=bent)
-    return Path(picked, rows, main.search.contests, reason, curves)
+    picked, curved, *_ = steps[-1][0]
+    table = measure_steps(search, steps[1:])[0] if picked else pd.DataFrame(columns=[*FIGURES])
+    table["cost"] = [problem.prices.total(picked[: k + 1]) for k in range(len(picked))]
+    bent = np.flatnonzero(curved)
+    curves = search.encoding.curves.take(search.encoding.curve_of[picked][bent])
+    reason = reason or _stop_reason(search, picked)
+    return Path(picked, curves._replace(feature=bent), table, candidates, reason)
+
+
+def _ranked(step: Step) -> list[np.ndarray]:
+    trials, order = step.trials, step.order[0]
+    order = order[trials.feature[0, order] != NONE]
+    cost = step.candidates.cost[:, trials.feature[0]]
+    fields = trials.feature, trials.gain, trials.evidence, step.value, cost, trials.curved
+    return [field[0, order] for field in fields]
+
+
+def _stop_reason(search: Search, picked: list[int]) -> str:
+    problem = search.problem
+    remaining = np.setdiff1d(np.flatnonzero(problem.usable), picked, assume_unique=True)
+    bills = problem.prices.total(picked) + problem.prices.marginal(picked)[remaining]
+    if len(picked) == problem.max_features:
+        return "max_features"
+    if not len(remaining):
+        return "exhausted"
+    return "evidence" if problem.affords(bills).all() else "budget"
+
+
+def measure_steps(search: Search, steps: list[list[Model]]) -> tuple[pd.DataFrame, list]:
+    """The held-out figures and the ELBO of some steps, and P(focus) of each fold's held-out rows."""
+    by_fold = [list(models) for models in zip(*steps, strict=True)]
+    by_fold[0], elbos = _at_the_top_of_the_elbo(search, by_fold[0])
+    folds = [f for f, rows in enumerate(search.held_out) if len(rows)]
+    if not folds:
+        return pd.DataFrame({**dict.fromkeys(FIGURES, np.nan), "elbo": elbos}), []
+    counts, p_focus = zip(*on_threads(lambda f: measure(search, f, by_fold[f]), folds), strict=True)
+    return pd.DataFrame({**figures(list(counts)), "elbo": elbos}), list(p_focus)
+
+
+def _at_the_top_of_the_elbo(search: Search, models: list[Model]) -> tuple[list[Model], list[float]]:
+    """Fold 0's models, which Newton's method left at their modes, and their ELBOs."""
+    problem, (K, n) = search.problem, search.targets.shape
+    noise = row_noise(sum(models[0].q.units), n, ELBO_DRAWS)
+
+    def finish(some: slice) -> list[tuple[Model, float]]:
+        X, q = (
+            search.columns[columns_of(models[some])],
+            Posterior.stack([m.q for m in models[some]]),
+        )
+        design = Design.of(X, search.targets, search.weights[:1].repeat(len(X), axis=0))
+        if not (problem.inference.by_adam or search.likelihood.is_quadratic):
+            start = q.at(slice(None), None)
+            q = newton.maximise_elbo(design, start, search.likelihood, noise, 0.1).q
+            q = q.at(slice(None), 0)
+        elbos = elbo(q, design, noise, problem.inference.likelihood, problem.device)
+        return [
+            (model._replace(q=q.at(s).keeping(slice(len(model.columns)))), elbos[s])
+            for s, model in enumerate(models[some])
+        ]
+
+    parts = on_threads(finish, batches(len(models), noise.size + n * len(models[-1].columns)))
+    finished, elbos = zip(*(pair for part in parts for pair in part), strict=True)
+    return list(finished), list(elbos)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tfs_toolkit.bayes.optimise import Method
-from tfs_toolkit.bayes.runtime import Runtime
+from tfs_toolkit.bayes.device import Device
+from tfs_toolkit.bayes.inference import Inference
 from tfs_toolkit.focused.costs import Prices
-from tfs_toolkit.focused.sampling import Outcome
+from tfs_toolkit.focused.splits import Outcome
 from tfs_toolkit.tables.table import Table
 
 
@@ -22,8 +22,9 @@ class Problem:
     required: list[int]
     prices: Prices
     budget: float
-    method: Method
-    runtime: Runtime
+    max_features: int | None  # None: until the evidence runs out
+    inference: Inference
+    device: Device
     curves: bool
     balance: str
     criterion: str

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from tfs_toolkit.focused.contest import Contest
 from tfs_toolkit.focused.effects import Effects
 from tfs_toolkit.focused.heldout import FIGURES
-from tfs_toolkit.focused.path import Limits, Path
+from tfs_toolkit.focused.path import CANDIDATE_FIELDS, Path, Thresholds
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.tables.messages import class_name, listing, show
 from tfs_toolkit.tables.quality import likely_leaks
@@ -43,24 +42,25 @@ class Report:
         self._n_splits, self._prices = n_splits, problem.prices.price
 
         steps = pd.RangeIndex(1, len(path.picked) + 1, name="step")
-        self.path_ = pd.DataFrame(path.rows, steps, [*FIGURES, "elbo", "cost"], dtype=float)
+        figures = path.figures.reindex(columns=[*FIGURES, "elbo", "cost"])
+        self.path_ = figures.astype(float).set_axis(steps)
         self.path_.insert(0, "feature", labels[path.picked])
 
         rows = [
             (step, labels[feature], *figures)
-            for step, contest in enumerate(path.contests, start=1)
-            for feature, *figures in zip(*(part.tolist() for part in contest), strict=True)
+            for step, fields in enumerate(path.candidates, start=1)
+            for feature, *figures in zip(*(field.tolist() for field in fields), strict=True)
         ]
-        self.candidates_ = pd.DataFrame(rows, columns=["step", *Contest._fields])
+        self.candidates_ = pd.DataFrame(rows, columns=["step", *CANDIDATE_FIELDS])
         unit = "nats" if problem.criterion == "log_score" else problem.criterion
         self._step_fields = {"gain": f"Gain ({unit})", "evidence": "Evidence (nats)"}
-        panels = len(set(problem.prices.panel)) < len(labels)
+        panels = problem.prices.has_panels
         if panels or any(problem.score_weights[1:]):  # otherwise it only repeats the gain
             self._step_fields["value"] = "Value (eq. 12)"
         if panels or np.ptp(problem.prices.price):
             self._step_fields["cost"] = "Added cost"
         self.scores_ = np.zeros(len(labels))
-        self.scores_[path.picked] = [contest.gain[0] for contest in path.contests[: len(steps)]]
+        self.scores_[path.picked] = [gains[0] for _, gains, *_ in path.candidates[: len(steps)]]
 
     def _sentences(self) -> list[str]:
         if self._n_splits > 1:
@@ -165,7 +165,7 @@ def check_level(level: float) -> None:
 
 
 def result_notes(
-    problem: Problem, path: Path, limits: Limits, unusable: dict[int, str], by_absence: list
+    problem: Problem, path: Path, thresholds: Thresholds, unusable: dict[int, str], by_absence: list
 ) -> list[str]:
     """Likely leaks, and whatever else the user should know before trusting the picks."""
     is_focus = problem.outcome.codes == 0
@@ -175,14 +175,14 @@ def result_notes(
             f"Works mainly through being missing: {listing(by_absence)}. Whether it was measured "
             "says more than its value, and may reflect the outcome or local habit."
         )
-    if problem.method.hidden_units and len(path.picked) > 1:
+    if problem.inference.hidden_units and len(path.picked) > 1:
         notes.append(
             "With hidden layers, a pick's effect may depend on the others. Odds ratios hold the "
             "others at their averages, so they can miss an interaction."
         )
     if not path.picked:
         notes.append("Nothing was picked, so predictions ignore X.")
-    if limits.has_thresholds and path.stop_reason != "thresholds":
+    if thresholds and path.stop_reason != "thresholds":
         notes.append("The thresholds were not all met.")
     if is_focus.sum() < 20:
         notes.append(f"With only {is_focus.sum()} focus rows, the picks and figures are rough.")

@@ -1,76 +1,147 @@
-"""One greedy search on one set of rows: the body of Algorithm 1's loop."""
+"""The rows that Algorithm 1 works on, and the model that it has built so far."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from tfs_toolkit.focused.contest import Contest, Referee
-from tfs_toolkit.focused.panels import with_panels
-from tfs_toolkit.focused.ranking import Diversity, one_of_each
-from tfs_toolkit.focused.trainer import Trainer
+from tfs_toolkit.bayes.adam import Minibatches
+from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, one_hot
+from tfs_toolkit.bayes.noise import fixed_noise
+from tfs_toolkit.bayes.posterior import Posterior, bias_only, padded, starting_scale
+from tfs_toolkit.focused.diversity import Diversity
+from tfs_toolkit.focused.problem import Problem
+from tfs_toolkit.focused.splits import FOLDS, Split, stratified_splits, training_sample, weigh
 from tfs_toolkit.tables.copies import find_copies
+from tfs_toolkit.tables.curves import fit_curves
+from tfs_toolkit.tables.encoding import ZEROS, fit_encoding
+from tfs_toolkit.tables.footprint import check_encoded, encoded_width
+
+MINIBATCH = 256
+
+
+class Model(NamedTuple):
+    """One fold's model of its picks."""
+
+    picked: list[int]
+    curved: list[bool]  # for each pick
+    columns: np.ndarray  # (D,) among the encoded columns, in the order of the picks
+    q: Posterior  # (K, D)
 
 
 class Search:
-    """Picks features one at a time, on a trainer's rows alone."""
+    """One training sample, encoded once. The encoding never looks at the target.
 
-    def __init__(self, trainer: Trainer) -> None:
-        self.trainer = trainer
-        self.problem = problem = trainer.problem
-        self.models = [trainer.bias_only()]  # then one for each pick
-        self.picked: list[int] = []
-        self.contests: list[Contest] = []
+    With one split, the picks are made on its training rows and measured on the rest. With more,
+    fold 0 makes them on all the rows, and each split gets a fold that repeats the whole search.
+    """
 
-        plain = trainer.columns[: len(trainer.encoding.feature)]
-        self.original = np.arange(len(problem.usable))
-        if problem.criterion == "log_score":
-            self.original = find_copies(trainer.encoding, plain)
-        self.diversity = None
-        if any(problem.score_weights[1:]):
-            self.diversity = Diversity(trainer.encoding, plain, trainer.sample.weights)
-        self.referee = Referee(trainer, self.models[0])
+    def __init__(self, problem: Problem, splits: list[Split], rng: np.random.Generator) -> None:
+        self.problem, self.rng = problem, rng
+        self.likelihood = LIKELIHOODS[problem.inference.likelihood]
+        outcome, everything = problem.outcome, np.arange(len(problem.outcome.codes))
+        folds = splits if len(splits) == 1 else [(everything, everything[:0]), *splits]
+        self.held_out = [test for _, test in folds]
+        is_used = np.array([np.bincount(train, minlength=len(everything)) for train, _ in folds])
 
-    def is_curved(self, step: int) -> bool:
-        """Whether the pick of a step, from 0, entered as a curve."""
-        return bool(self.contests[step].curved[0])
+        rows, validation = np.flatnonzero(is_used[0]), everything[:0]
+        if problem.criterion != "log_score":  # the paper's X', at the true class shares
+            rows, validation = stratified_splits(outcome, rows, FOLDS, rng)[0]
+        self.rows = training_sample(outcome, rows, problem.balance, rng).rows
+        samples = [weigh(outcome, used, rows, self.rows, problem.balance) for used in is_used]
+        self.weights = np.array([sample.weights for sample in samples], np.float32)  # (F, n)
+        self.share_ratio = np.array([sample.share_ratio for sample in samples], np.float32)
+        self.codes = outcome.codes[self.rows]
+        self.targets = one_hot(self.codes, outcome.n_classes)  # (K, n)
 
-    def step(self, needs_evidence: bool, limit: int | None = None) -> str | None:
-        """Add a feature. If none can be added, say why: "exhausted", "budget" or "evidence"."""
-        problem, picked = self.problem, self.picked
-        cost = problem.prices.marginal(picked)
-        remaining = problem.usable.copy()
-        remaining[picked] = False
-        if not remaining.any():
-            return "exhausted"
-        affordable = problem.affords(problem.prices.total(picked) + cost)
-        features = np.flatnonzero(remaining & affordable)
-        if not len(features):
-            return "budget"
+        width = encoded_width(problem.table, problem.usable, problem.curves)
+        check_encoded(len(self.rows), width)
+        sample = (problem.table, self.rows, samples[0].weights)
+        curves = fit_curves(*sample, allowed=problem.usable & problem.curves)
+        self.encoding, self.columns = fit_encoding(*sample, problem.usable, curves, for_search=True)
 
-        if len(picked) < len(problem.required):
-            features, needs_evidence = np.array([problem.required[len(picked)]]), False
-        else:
-            # A copy adds no information, but seems to: splitting a weight in two eases its prior.
-            repeats = np.bincount(self.original[picked], minlength=len(cost))[self.original]
-            new = features[repeats[features] == 0]
-            if needs_evidence and not len(new):
-                return "evidence"
-            features = one_of_each(new if len(new) else features, self.original, cost)
+        self.units = sum(problem.inference.hidden_units) + outcome.n_classes
+        if problem.inference.by_adam:
+            sizes = problem.inference.adam_steps, MINIBATCH, self.units
+            self.minibatches = Minibatches.draw(self.codes, self.weights[0], *sizes, rng)
 
-        # The best of m useless features gains about log m by luck, so that is the price of entry.
-        bar = np.log(remaining.sum())
-        matters = needs_evidence or np.ptp(cost[features]) > 0
-        bonus = np.zeros(len(cost))
-        if self.diversity is not None:
-            bonus = np.dot(problem.score_weights[1:], self.diversity.scores(remaining))
+        if problem.criterion == "recall":  # it looks at no other rows
+            validation = validation[outcome.codes[validation] == 0]
+        self.validation_rows = validation
+        self.validation_weights = np.float32(is_used[:, validation] * outcome.weights[validation])
 
-        model = self.models[-1]
-        result = self.referee.hold(model, features, bonus, cost, bar if matters else -np.inf)
-        room = (limit or len(cost)) - len(picked)
-        contest, model = with_panels(self.referee, model, features, cost, bar, room, result)
-        self.contests.append(contest)
-        if needs_evidence and contest.evidence[0] <= bar:
-            return "evidence" if affordable[remaining].all() else "budget"
-        self.models.append(model)
-        picked.append(int(contest.feature[0]))
-        if self.diversity is not None:
-            self.diversity.add(picked[-1])
-        return None
+    @cached_property
+    def validation_columns(self) -> np.ndarray:
+        encoded = self.encoding.encode(self.problem.table.values[:, self.validation_rows])
+        return np.pad(encoded, [(0, 1), (0, 0)])  # for ZEROS
+
+    @cached_property
+    def validation_noise(self) -> np.ndarray:
+        return fixed_noise(self.problem.n_draws, self.units)
+
+    @cached_property
+    def true_weights(self) -> np.ndarray:
+        """The rows' weights at the true class shares: (F, n)."""
+        return self.weights * self.share_ratio[:, self.codes]
+
+    @cached_property
+    def members(self) -> sparse.csr_array:
+        """Which encoded columns make each feature: (straight and curved features, columns)."""
+        blocks = self.encoding.blocks[:, :-1].reshape(2 * len(self.problem.usable), -1)
+        forms, places = np.nonzero(blocks != ZEROS)
+        cells = np.ones(len(forms), np.float32), (forms, blocks[forms, places])
+        return sparse.csr_array(cells, shape=(len(blocks), len(self.columns)))
+
+    @cached_property
+    def level_discount(self) -> np.ndarray:
+        """A category's indicators overlap. Times 1 - share, their gains add up to Pearson's."""
+        discount, levels = np.ones(len(self.columns), np.float32), self.encoding.role >= 0
+        discount[np.flatnonzero(levels)] -= self.encoding.centre[levels]
+        return discount
+
+    @cached_property
+    def original(self) -> np.ndarray:
+        """For each feature, the first that it copies. The paper leaves copies to eq. 10-11."""
+        if self.problem.criterion != "log_score":
+            return np.arange(len(self.problem.usable))
+        return find_copies(self.problem.table, np.flatnonzero(self.problem.usable), self.rows)
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """The features that copy another, or are copied."""
+        return np.flatnonzero(np.bincount(self.original)[self.original] > 1)
+
+    @cached_property
+    def diversity(self) -> Diversity:
+        return Diversity(self.encoding, self.columns[: len(self.encoding.feature)], self.weights[0])
+
+    @cached_property
+    def new_scale(self) -> float:
+        return starting_scale(self.weights[0])
+
+    @cached_property
+    def nats_to_explain(self) -> np.ndarray:
+        """Minus the log score of "focus or not" with no features: (F, 1)."""
+        totals = self.weights @ self.targets.T + 0.5
+        shares = (totals / totals.sum(axis=1, keepdims=True))[:, :, None]
+        log_prob = self.likelihood.focus_log_prob(shares, np.eye(shares.shape[1])[0])  # (F, K)
+        return -(totals * log_prob).sum(axis=1, keepdims=True)
+
+    @property
+    def gain_unit(self) -> np.ndarray | float:
+        """Eq. 12 mixes terms on [0, 1], so nats enter it as a share of all there are to explain."""
+        return self.nats_to_explain if self.problem.criterion == "log_score" else 1
+
+    def empty_models(self) -> list[Model]:
+        """Each fold's model of the class shares alone."""
+        totals = self.weights @ self.targets.T + 0.5  # (F, K)
+        biases = map(self.likelihood.bias_for, totals / totals.sum(axis=1, keepdims=True))
+        return [Model([], [], np.zeros(1, int), bias_only(bias, self.new_scale)) for bias in biases]
+
+
+def columns_of(models: Sequence[Model]) -> np.ndarray:
+    """The models' encoded columns, filled out with `ZEROS`: (F, D)."""
+    D = max(len(model.columns) for model in models)
+    return np.array([padded(model.columns, D, ZEROS) for model in models])

@@ -8,23 +8,30 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from tfs_toolkit.bayes.device import Device
 from tfs_toolkit.bayes.estimator import BayesianEstimator
 from tfs_toolkit.bayes.fitting import fit_model
-from tfs_toolkit.bayes.model import PREDICTIVE_DRAWS
-from tfs_toolkit.bayes.runtime import Runtime
+from tfs_toolkit.bayes.predict import (
+    PREDICTIVE_DRAWS,
+    FittedModel,
+    draws_for_a_threshold,
+    probabilities,
+)
 from tfs_toolkit.focused import report
 from tfs_toolkit.focused.costs import read_prices
-from tfs_toolkit.focused.decision import decision_threshold
+from tfs_toolkit.focused.decision import best_thresholds
 from tfs_toolkit.focused.effects import Effects
-from tfs_toolkit.focused.path import Limits, walk
+from tfs_toolkit.focused.path import Thresholds, walk
 from tfs_toolkit.focused.problem import Problem
-from tfs_toolkit.focused.sampling import Outcome, held_out_splits, training_sample
+from tfs_toolkit.focused.search import Search
+from tfs_toolkit.focused.splits import Outcome, held_out_splits, training_sample
 from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.curves import Curves
 from tfs_toolkit.tables.estimator import TableSelector
 from tfs_toolkit.tables.new_rows import Reference
 from tfs_toolkit.tables.quality import check_required, column_notes, unusable_columns
 from tfs_toolkit.tables.table import Table, as_list, positions
-from tfs_toolkit.tables.target import find_focus
+from tfs_toolkit.tables.target import Target, find_focus
 
 FEWEST_FOCUS_ROWS = 3
 _COUNT, _SHARE = Interval(Integral, 1, None, closed="left"), Interval(Real, 0, 1, closed="both")
@@ -166,7 +173,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         score_weights: tuple[float, float, float] = (1.0, 0.0, 0.0),
         threshold: str | float = "f1",
         n_draws: int = 300,
-        shortlist: int | str = 8,
+        shortlist: int | str = 3,
         optimizer: str = "newton",
         adam_steps: int = 500,
         learning_rate: float = 0.05,
@@ -232,63 +239,78 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         groups : labels of shape (rows,), optional
             Rows that belong together, such as a patient's visits. No split separates them.
         """
-        table, target, runtime = self._start_fit(X, y, sample_weight, groups)
+        table, target = self._start_fit(X, y, sample_weight, groups)
         focus = find_focus(target, self.focus, FEWEST_FOCUS_ROWS)
         required = positions(table.labels, as_list(self.required), "required")
         unusable = unusable_columns(table, target.groups, trusted=required)
         check_required(table, required, unusable, self.max_features)
         outcome = Outcome.of(target, focus)
-        problem = self._problem(table, outcome, required, list(unusable), runtime)
-        count = None if isinstance(self.max_features, str) else self.max_features
-        limits = Limits(count, self.min_confidence, self.max_fp_rate, self.max_fn_rate)
-        self._check_settings(problem, limits)
-
         rng = generator(self.random_state)
         splits = held_out_splits(self.cv, outcome, target.kept, rng)
-        with runtime.fitting():
-            path = walk(problem, splits, limits, rng, self.progress)
-            balance = "balanced" if self.balance == "balanced" else "none"
-            sample = training_sample(outcome, np.arange(len(outcome.codes)), balance, rng)
-            codes = target.codes[sample.rows]
-            training = (table.take(path.picked), sample.rows, codes, sample.weights)
-            model, columns = fit_model(*training, self._method, runtime, rng, path.curves)
-        share_ratio = target.totals / np.bincount(codes, sample.weights)
-        if self.likelihood == "categorical":
-            model = replace(model, posterior=model.posterior.shifted(np.log(share_ratio)))
-        few = 64 if self.hidden_units else 16  # enough with so many rows, since q is narrow
-        draws = PREDICTIVE_DRAWS if len(codes) < 5000 else few
-        self.threshold_ = decision_threshold(
-            self.threshold,
-            model.probabilities(columns, draws)[:, focus],
-            codes == focus,
-            sample.weights * share_ratio[codes],
-        )
+        problem = self._problem(table, outcome, required, list(unusable), len(splits))
+        thresholds = Thresholds(self.min_confidence, self.max_fp_rate, self.max_fn_rate)
+        self._check_settings(problem, thresholds)
 
+        with problem.device.fitting():
+            path = walk(Search(problem, splits, rng), thresholds, self.progress)
+            picks = table.take(path.picked)
+            model, columns = self._fit_final_model(problem, picks, path.curves, target, focus, rng)
+
+        self.device_ = problem.device.name
         self._focus, self._picked = focus, path.picked
         self.focus_ = self.classes_.tolist()[focus]
         self.focus_count_ = int((target.codes == focus).sum())
         self._record(problem, path, len(splits))
-        self._effects = Effects.of(model, focus, training[0], target.groups)
-        self._reference = Reference.of(training[0], target.groups)
+        self._effects = Effects.of(model, focus, picks, target.groups)
+        self._reference = Reference.of(picks, target.groups)
         by_absence = self._effects.through_missing(columns)
         self.notes_ = [
             *target.notes,
             *column_notes(table, unusable),
-            *report.result_notes(problem, path, limits, unusable, by_absence),
+            *report.result_notes(problem, path, thresholds, unusable, by_absence),
         ]
         self._model = model
         self._rank_columns(len(table.labels), list(unusable))
         self._remember(X, table.labels, target.about)
         return self
 
-    def _problem(
+    def _fit_final_model(
         self,
-        table: Table,
-        outcome: Outcome,
-        required: list[int],
-        unusable: list[int],
-        runtime: Runtime,
+        problem: Problem,
+        picks: Table,
+        curves: Curves,
+        target: Target,
+        focus: int,
+        rng: np.random.Generator,
+    ) -> tuple[FittedModel, np.ndarray]:
+        """The model of the picks on all the rows, and those rows encoded. Sets `threshold_`."""
+        balance = "balanced" if self.balance == "balanced" else "none"
+        rows, weights, _ = training_sample(
+            problem.outcome, np.arange(len(target.codes)), balance, rng
+        )
+        codes, settings = target.codes[rows], (problem.inference, problem.device, rng, curves)
+        model, columns = fit_model(picks, rows, codes, weights, *settings)
+        share_ratio = target.totals / np.bincount(codes, weights)
+        if self.likelihood == "categorical":
+            model = replace(model, posterior=model.posterior.shifted(np.log(share_ratio)))
+
+        self.threshold_ = None if isinstance(self.threshold, str) else float(self.threshold)
+        if self.threshold == "f1":
+            q = model.posterior.at(None)
+            draws = PREDICTIVE_DRAWS if len(rows) < 5000 else draws_for_a_threshold(q, len(rows))
+            p_focus = probabilities(q, columns, draws)[:, focus]
+            true_weights = weights * share_ratio[codes]
+            self.threshold_ = best_thresholds(p_focus, codes == focus, true_weights).item()
+        return model, columns
+
+    def _problem(
+        self, table: Table, outcome: Outcome, required: list[int], unusable: list[int], splits: int
     ) -> Problem:
+        features = len(table.labels)
+        count = None if isinstance(self.max_features, str) else self.max_features
+        shortlist = features if isinstance(self.shortlist, str) else self.shortlist
+        models = (1 + splits * (splits > 1)) * min(count or 5, features) * min(shortlist, features)
+        adam_steps = self._inference.by_adam * self.adam_steps * models
         return Problem(
             table=table,
             outcome=outcome,
@@ -296,23 +318,24 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
             required=required,
             prices=read_prices(table.labels, self.costs, self.panels),
             budget=np.inf if self.budget is None else self.budget,
-            method=self._method.for_classes(outcome.n_classes),
-            runtime=runtime,
+            max_features=count,
+            inference=self._inference,
+            device=Device.choose(self.device, self.xla, adam_steps),
             curves=bool(self.curves),
             balance=self.balance,
             criterion=self.criterion,
             score_weights=tuple(self.score_weights),
-            shortlist=len(table.labels) if isinstance(self.shortlist, str) else self.shortlist,
+            shortlist=shortlist,
             n_draws=self.n_draws,
             threshold=self.threshold,
         )
 
-    def _check_settings(self, problem: Problem, limits: Limits) -> None:
+    def _check_settings(self, problem: Problem, thresholds: Thresholds) -> None:
         weights, required = problem.score_weights, problem.required
         numbers = all(isinstance(weight, Real) and 0 <= weight < np.inf for weight in weights)
         if len(weights) != 3 or not numbers or not any(weights):
             raise ValueError("score_weights must be three numbers, zero or more, and not all zero.")
-        if limits.has_thresholds and self.cv is None:
+        if thresholds and self.cv is None:
             raise ValueError("Thresholds are checked on held-out rows, so cv cannot be None.")
         if not problem.affords(cost := problem.prices.total(required)):
             raise ValueError(

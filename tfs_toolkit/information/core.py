@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from tfs_toolkit.information.binning import Binned, Weights, bin_table
-from tfs_toolkit.information.mirrors import mirrored_pairs
 from tfs_toolkit.information.partition import Estimator, against
 from tfs_toolkit.information.ranking import Pick, rank, until_clear_drop
 from tfs_toolkit.information.result import Ranking
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.columns import Column
+from tfs_toolkit.tables.copies import mirrored_pairs
 from tfs_toolkit.tables.privacy import quoted
 from tfs_toolkit.tables.quality import check_required, column_notes, leak_notes, unusable_columns
 from tfs_toolkit.tables.rows import labelled_rows
@@ -63,6 +63,7 @@ def rank_table(X: Any, y: Any, weights: Any, options: Options, groups: Any = Non
     usable = np.setdiff1d(np.arange(p), list(unusable))
     test_weights = None if prior_weights is weights else Weights.of(weights)
     relevance, relevant = _relevance(estimator, usable, test_weights, options.noise_gate)
+    # A column and its negative are one variable, but their bins round in opposite directions.
     for copy, original in mirrored_pairs(table, relevant[data.ordered[relevant] > 0]):
         for part in (*data, relevance):  # the two now tie, and the earlier column wins
             part[copy] = part[original]

@@ -14,13 +14,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from tfs_toolkit.tables.table import Table
+from tfs_toolkit.threads import batches, on_threads
 
 PIECES = ("rank", "upper bend", "lower bend")
 HINGE = 0.5  # a
 BEND = 0.3  # the bends' columns are this much smaller, and so is what the prior expects of them
 SCORES = np.linspace(-3, 3, 13)  # z is exact at these, straight between them, and flat beyond
 _MOST_ROWS = 2048  # that a curve is laid out from
-_CELLS_AT_ONCE = 2**16
 
 
 class Curves(NamedTuple):
@@ -37,15 +37,23 @@ class Curves(NamedTuple):
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """These features' columns, which are zero where x is missing: (F, n) -> (3 F, n)."""
-        pieces = _centred(_pieces(values, self.knots, self.scores), self.centre)
-        return (self.mix @ pieces).reshape(len(PIECES) * len(values), values.shape[1])
+        offset = -self.mix @ self.centre  # it applies only where x is there
+        pieces = _pieces(values, self.knots, self.scores)
+        columns = np.concatenate([self.mix, offset], axis=2) @ pieces
+        return columns.reshape(len(PIECES) * len(values), values.shape[1])
 
 
 def fit_curves(table: Table, rows: np.ndarray, weights: np.ndarray, allowed: np.ndarray) -> Curves:
     """Lay out a curve for each allowed number that has more than two values in these rows."""
     ordered = np.array([column.kind != "category" for column in table.columns], bool)
-    feature = np.flatnonzero(allowed & ordered)
-    x = np.sort(table.cells(feature, _evenly_by_weight(rows, weights)))  # NaN goes last
+    features, rows = np.flatnonzero(allowed & ordered), _evenly_by_weight(rows, weights)
+    parts = batches(len(features), 4 * len(rows)) or [slice(0)]
+    curves = on_threads(lambda part: _lay_out(table, features[part], rows), parts)
+    return Curves(*map(np.concatenate, zip(*curves, strict=True)))
+
+
+def _lay_out(table: Table, feature: np.ndarray, rows: np.ndarray) -> Curves:
+    x = np.sort(table.cells(feature, rows))  # NaN goes last
     seen = np.count_nonzero(~np.isnan(x), axis=1)
     knots = np.take_along_axis(x, (ndtr(SCORES) * seen[:, None]).astype(int), axis=1).astype(float)
     bends = (knots[:, 1:] > knots[:, :-1]).sum(axis=1) >= 2
@@ -54,13 +62,13 @@ def fit_curves(table: Table, rows: np.ndarray, weights: np.ndarray, allowed: np.
     tied = knots[:, :, None] == knots[:, None]
     scores = tied @ SCORES / tied.sum(axis=2)  # equal values share their scores' mean
     pieces = _pieces(x, knots, scores)
-    centre = (np.nansum(pieces, axis=2, keepdims=True) / seen).astype(np.float32)
-    pieces = _centred(pieces, centre)
-    covariance = pieces @ pieces.transpose(0, 2, 1) / seen
+    moments = pieces[:, :-1] @ pieces.mT / seen  # (F, 3, 4)
+    centre = moments[:, :, -1:]
+    covariance = moments[:, :, :-1] - centre @ centre.mT
     # The ridge fades out a piece that adds nothing, as when x has only three values.
     mix = np.linalg.inv(np.linalg.cholesky(covariance + 1e-3 * np.eye(len(PIECES))))
     mix[:, 1:] *= BEND
-    return Curves(feature, knots, scores, centre, mix.astype(np.float32))
+    return Curves(feature, knots, scores, centre.astype(np.float32), mix.astype(np.float32))
 
 
 def _evenly_by_weight(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -71,15 +79,14 @@ def _evenly_by_weight(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _pieces(values: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """z and its two hinges: (F, n) -> (F, 3, n)."""
-    pieces = np.empty((len(values), len(PIECES), values.shape[1]), np.float32)
-    z, upper, lower = pieces.transpose(1, 0, 2)
-    step = max(1, _CELLS_AT_ONCE // max(values.shape[1], 1))
-    for part in (slice(f, f + step) for f in range(0, len(values), step)):
-        z[part] = _interpolate(values[part], knots[part], scores[part])
-    z.clip(SCORES[0], SCORES[-1], out=z)  # a slope overflows between knots 1e-310 apart
+    """z, its two hinges and a 1, all of which are zero where x is missing: (F, n) -> (F, 4, n)."""
+    pieces = np.empty((len(values), len(PIECES) + 1, values.shape[1]), np.float32)
+    z, upper, lower, seen = pieces.transpose(1, 0, 2)
+    seen[:] = ~np.isnan(values)
+    # The bounds: NaN becomes a number, and a slope overflows between knots 1e-310 apart.
+    z[:] = np.fmin(np.fmax(_interpolate(values, knots, scores), SCORES[0]), SCORES[-1]) * seen
     np.maximum(z - HINGE, 0, out=upper)
-    np.maximum(-z - HINGE, 0, out=lower)
+    np.maximum(-HINGE - z, 0, out=lower)
     return pieces
 
 
@@ -95,9 +102,3 @@ def _interpolate(values: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> n
     x -= knots.take(left)
     x /= run.take(left)
     return np.add(x, scores.take(left), out=x)
-
-
-def _centred(pieces: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    pieces -= centre
-    below = np.fmin(pieces, 0)  # NaN becomes 0, without a slow branch
-    return np.add(np.fmax(pieces, 0, out=pieces), below, out=pieces)

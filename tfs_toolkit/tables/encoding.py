@@ -9,9 +9,9 @@
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +19,11 @@ from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.curves import PIECES, Curves, fit_curves
 from tfs_toolkit.tables.privacy import listed_levels
 from tfs_toolkit.tables.table import Table
+from tfs_toolkit.threads import batches, on_threads
 
 VALUE, FLAG = -1, -2  # what an encoded column holds, if it is not a level's indicator
 WIDEST = 100
-_CELLS_AT_ONCE = 2**18  # small enough to stay in the processor's cache
+ZEROS = -1  # the last of a search's columns, which fills out blocks
 
 
 @dataclass(frozen=True)
@@ -57,24 +58,24 @@ class Encoding:
 
     @cached_property
     def blocks(self) -> np.ndarray:
-        """Every `block`, filled out with zeros: (straight and curved, features, widest)."""
-        widest = max(np.diff(self._edges).max(), 1 + len(PIECES))
-        blocks = np.zeros((2, len(self.columns), widest), np.int32)
-        for form, features in enumerate([range(len(self.columns)), self.curves.feature]):
-            for j in features:
-                block = self.block(j, curved=bool(form))
-                blocks[form, j, : len(block)] = block
+        """Every `block`, filled out with `ZEROS`: (straight and curved, features + 1, widest).
+
+        The extra feature at the end has no columns.
+        """
+        plain, feature, bent = (
+            np.arange(1, len(self.feature)),
+            self.feature[1:],
+            self.curves.feature,
+        )
+        place = plain - np.searchsorted(self.feature, feature)
+        blocks = np.full((2, len(self.columns) + 1, place.max(initial=len(PIECES)) + 1), ZEROS)
+        blocks[0, feature, place] = plain
+        flags = plain[(self.role[1:] == FLAG) & (self.curve_of[feature] >= 0)]
+        blocks[1, self.feature[flags], 0] = flags
+        places = (blocks[1, bent, :1] != ZEROS) + np.arange(len(PIECES))
+        pieces = len(self.feature) + np.arange(places.size).reshape(places.shape)
+        blocks[1, bent[:, None], places] = pieces
         return blocks
-
-    def per_feature(self, values: np.ndarray) -> np.ndarray:
-        """Sum over each feature's straight block: (plain or more,) -> (features,)."""
-        return np.bincount(self.feature[1:], values[1 : len(self.feature)], len(self.columns))
-
-    def per_curve(self, values: np.ndarray) -> np.ndarray:
-        """Sum over each feature's curved block, or -inf without one: (encoded,) -> (features,)."""
-        plain, pieces = np.split(values, [len(self.feature)])
-        sums = np.append(pieces.reshape(-1, len(PIECES)).sum(axis=1), -np.inf)
-        return sums[self.curve_of] + self.per_feature(plain * (self.role == FLAG))
 
     def names(self) -> list[str]:
         """A readable name for each encoded column after the bias."""
@@ -106,8 +107,7 @@ class Encoding:
         """Encode rows: (features, rows) -> (encoded, rows). By default, every NaN is `blank`."""
         plain, curves = len(self.feature), self.curves
         encoded = np.empty((plain + len(PIECES) * len(curves.feature), values.shape[1]), np.float32)
-        step = max(256, _CELLS_AT_ONCE // len(encoded))
-        for rows in (slice(i, i + step) for i in range(0, values.shape[1], step)):
+        for rows in batches(values.shape[1], len(encoded), fewest=256):
             encoded[:plain, rows] = self._standard(values[:, rows], self.feature, slice(None))
             encoded[plain:, rows] = curves.encode(values[curves.feature, rows])
         if blank is not None:
@@ -124,7 +124,22 @@ class Encoding:
             return columns
         return np.vstack([columns, self.curves.take(self.curve_of[[j]]).encode(x[None])])
 
-    def _standard(self, values: np.ndarray, feature: np.ndarray, part: slice | list) -> np.ndarray:
+    def encode_some(self, table: Table, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Some of the encoded columns, for some rows of the table: (columns, rows)."""
+        encoded, is_plain = (
+            np.empty((len(columns), len(rows)), np.float32),
+            columns < len(self.role),
+        )
+        plain, feature = columns[is_plain], self.feature[columns[is_plain]]
+        own = np.where(feature < 0, -1, np.arange(len(plain)))
+        encoded[is_plain] = self._standard(table.cells(feature, rows), own, plain)
+        curves = self.curves.take(
+            (columns[~is_plain][:: len(PIECES)] - len(self.role)) // len(PIECES)
+        )
+        encoded[~is_plain] = curves.encode(table.cells(curves.feature, rows))
+        return encoded
+
+    def _standard(self, values: np.ndarray, feature: np.ndarray, part: Any) -> np.ndarray:
         raw = _raw(values, feature, self.role[part])
         standard = (raw - self.centre[part, None]) / self.scale[part, None]
         # The bound keeps a wild new value from overflowing float32 later on.
@@ -137,58 +152,65 @@ def fit_encoding(
     weights: np.ndarray,
     usable: np.ndarray,
     curves: Curves | None = None,
-    both_forms: bool = False,
+    for_search: bool = False,
 ) -> tuple[Encoding, np.ndarray]:
     """Learn centres and scales from some rows. Returns those rows too, as (encoded, rows).
 
-    A feature that has a curve loses its straight column, unless `both_forms` are wanted.
+    A feature that has a curve loses its straight column. But `for_search` it keeps both forms,
+    and a column of zeros is added at the end.
     """
     if curves is None:
         curves = fit_curves(table, rows, weights, allowed=np.zeros_like(usable))
-    replaced = set() if both_forms else set(curves.feature.tolist())
-    roles = [_roles(table, j, j not in replaced) if usable[j] else [] for j in range(len(usable))]
-    feature = np.repeat(np.arange(-1, len(roles)), [1, *map(len, roles)])
-    role = np.array([VALUE, *(role for block in roles for role in block)])
+    replaced = curves.feature[:0] if for_search else curves.feature
+    feature, role = _roles(table, usable, replaced)
     centre, scale = np.zeros(len(role)), np.ones(len(role))
-    encoded = np.empty((len(role) + len(PIECES) * len(curves.feature), len(rows)), np.float32)
-    plain, pieces = np.split(encoded, [len(role)])
+    width = len(role) + len(PIECES) * len(curves.feature)
+    encoded = np.zeros((width + for_search, len(rows)), np.float32)
+    plain, pieces = np.split(encoded[:width], [len(role)])
     plain[0] = 1
 
     def encode_plain(part: slice) -> None:
-        first, last = feature[part][[0, -1]]
-        values = table.values[first : last + 1].take(rows, axis=1)
-        raw = _raw(values, feature[part] - first, role[part])
-        centre[part], scale[part] = _standardise(raw, weights, role[part] == VALUE)
-        plain[part] = raw
+        first, last = feature[1:][part][[0, -1]]
+        values = table.cells(np.arange(first, last + 1), rows)
+        columns = np.arange(1 + part.start, 1 + part.stop)
+        flags, others = columns[role[columns] == FLAG], columns[role[columns] != FLAG]
+        raw = _raw(values, feature[others] - first, role[others])
+        centre[others], scale[others] = _standardise(raw, weights, role[others] == VALUE)
+        plain[others] = raw
+
+        blank = np.isnan(values)[feature[flags] - first]
+        varies = blank.any(axis=1) & ~blank.all(axis=1)
+        centre[flags], scale[flags] = blank @ weights / weights.sum(), np.where(varies, 1, np.inf)
+        plain[flags] = (blank - centre[flags, None]) * varies[:, None]
 
     def encode_curves(part: slice) -> None:
         some = curves.take(part)
         columns = some.encode(table.cells(some.feature, rows))
         pieces[len(PIECES) * part.start : len(PIECES) * part.stop] = columns
 
-    def parts(start: int, stop: int, step: int) -> list[slice]:
-        return [slice(c, c + step) for c in range(start, stop, step)]
-
-    step = max(3, _CELLS_AT_ONCE // len(rows))
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(encode_plain, parts(1, len(role), step)))
-        list(pool.map(encode_curves, parts(0, len(curves.feature), step // len(PIECES))))
+    on_threads(encode_plain, batches(len(role) - 1, len(rows)))
+    on_threads(encode_curves, batches(len(curves.feature), 4 * len(rows)))
     return Encoding(table.columns, feature, role, centre, scale, curves), encoded
 
 
-def _roles(table: Table, j: int, straight: bool) -> list[int]:
-    column = table.columns[j]
-    if column.kind == "category" and len(column.levels) > 2:
-        roles = list(range(min(len(column.levels), WIDEST)))
-    else:
-        roles = [VALUE] if straight and table.low[j] < table.high[j] else []
-    return [*roles, FLAG] if table.has_missing[j] else roles
+def _roles(table: Table, usable: np.ndarray, replaced: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The feature and the role of each plain column, starting with the bias's."""
+    levels = np.array([len(c.levels) * (c.kind == "category") for c in table.columns], int)
+    straight = table.low < table.high
+    straight[replaced] = False
+    unflagged = np.where(levels > 2, np.minimum(levels, WIDEST), straight)
+    feature = np.repeat(np.arange(len(usable)), (unflagged + table.has_missing) * usable)
+    place = np.arange(len(feature)) - np.searchsorted(feature, feature)
+    role = np.select([place == unflagged[feature], levels[feature] > 2], [FLAG, place], VALUE)
+    return np.append(-1, feature), np.append(VALUE, role)
 
 
 def _raw(values: np.ndarray, feature: np.ndarray, role: np.ndarray) -> np.ndarray:
     """Values, indicators and flags, in float64, before they are centred."""
-    raw = np.ones((len(role), values.shape[1]))
-    raw[feature >= 0] = values[feature[feature >= 0]]
+    raw = (
+        values[feature].astype(float, copy=False) if len(values) else np.ones((1, values.shape[1]))
+    )
+    raw[feature < 0] = 1
     if (flags := role == FLAG).any():
         raw[flags] = np.isnan(raw[flags])
     if (levels := role >= 0).any():
@@ -201,7 +223,7 @@ def _standardise(
     raw: np.ndarray, weights: np.ndarray, scaled: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Centre and scale columns in place, with zero where missing. Returns what was used."""
-    seen = ~np.isnan(raw)
+    seen = (~np.isnan(raw)).astype(float)
     total = np.maximum(seen @ weights, 1e-300)
     low = np.nan_to_num(np.fmin.reduce(raw, axis=1))
     span = np.nan_to_num(np.fmax.reduce(raw, axis=1)) - low
@@ -215,6 +237,6 @@ def _standardise(
     raw -= mean[:, None]
     raw *= seen
     sd = np.where(scaled & varies, np.sqrt(raw**2 @ weights / total), 1)
-    raw /= sd[:, None]
+    raw *= 1 / sd[:, None]
     # A column that is constant here teaches the model nothing, so it is zero in new rows too.
     return low + span * mean, np.where(varies, span * sd, np.inf)

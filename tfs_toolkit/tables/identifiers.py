@@ -20,7 +20,8 @@ def identifiers(table: Table, groups: np.ndarray | None, trusted: Collection[int
     naming, numbering = [], []
     for j, column in enumerate(table.columns):
         values = table.values[j]
-        if column.kind == "category" and _names_patients(values, groups):
+        may_be_names = len(column.levels) > MOST_TO_LIST or groups is not None
+        if column.kind == "category" and may_be_names and _names_patients(values, groups):
             naming.append(j)
         elif column.kind == "number" and roomy[j] and j not in trusted:
             if groups is not None and _numbers_the_groups(values, groups):

@@ -50,7 +50,7 @@ def labelled_rows(
         "Read with": frame.attrs.get("options"),
         "Target": _name(y, None),
         "Rows": f"{kept.sum():,}" + f" of {len(kept):,}" * (not kept.all()),
-        "Columns": f"{frame.shape[1]:,}: {listing(frame.columns, 100)}",
+        "Columns": f"{frame.shape[1]:,}: {listing(frame.columns.tolist(), 100)}",
         "Groups": "None: rows count as independent",
         "Weights": None if sample_weight is None else _name(sample_weight),
     }

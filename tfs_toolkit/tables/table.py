@@ -14,6 +14,7 @@ from tfs_toolkit.tables.codes import codes_for
 from tfs_toolkit.tables.columns import Column, describe
 from tfs_toolkit.tables.limits import MAX_MAGNITUDE, check_shape
 from tfs_toolkit.tables.messages import listing, nearest, show
+from tfs_toolkit.threads import batches, on_threads
 
 
 @dataclass(frozen=True)
@@ -28,19 +29,31 @@ class Table:
         return [column.label for column in self.columns]
 
     @cached_property
+    def _extremes(self) -> np.ndarray:
+        """Each feature's least and greatest values, and the least again, or NaN if it has gaps."""
+
+        def of(part: slice) -> list[np.ndarray]:
+            return [end.reduce(self.values[part], axis=1) for end in (np.fmin, np.fmax, np.minimum)]
+
+        parts = batches(*self.values.shape) if self.values.flags.c_contiguous else [slice(None)]
+        return np.hstack(on_threads(of, parts or [slice(0)]), dtype=float)
+
+    @cached_property
     def low(self) -> np.ndarray:
-        return np.fmin.reduce(self.values, axis=1).astype(float)
+        return self._extremes[0]
 
     @cached_property
     def high(self) -> np.ndarray:
-        return np.fmax.reduce(self.values, axis=1).astype(float)
+        return self._extremes[1]
 
     @cached_property
     def has_missing(self) -> np.ndarray:
-        return np.isnan(self.values.min(axis=1))
+        return np.isnan(self._extremes[2])
 
     def cells(self, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """values[features][:, rows], without copying whole columns."""
+        """values[features][:, rows], without copying long columns whole."""
+        if self.values.shape[1] < 2000:
+            return self.values[features].take(rows, axis=1)
         cells = np.empty((len(features), len(rows)), self.values.dtype)
         for j, out in zip(features, cells, strict=True):
             out[:] = self.values[j][rows]
@@ -105,14 +118,16 @@ def learn_table(frame: pd.DataFrame, categorical: Any = None, missing_values: An
     """Decide each column's kind, and read the frame."""
     if frame.empty:
         raise ValueError(f"X has 0 {'columns' if len(frame) else 'rows'}. It needs at least 1.")
-    labels = list(frame.columns)
+    labels = frame.columns.tolist()
     declared = set(positions(labels, as_list(categorical), "categorical"))
     codes = [codes_for(label, missing_values) for label in labels]
+    is_plain = [plain and j not in declared for j, plain in enumerate(_plain_numbers(frame))]
+    series = [] if all(is_plain) else [cells for _, cells in frame.items()]
     columns = [
         Column(labels[j], missing_values=codes[j])
-        if plain and j not in declared
-        else describe(frame.iloc[:, j].rename(labels[j]), j in declared, codes[j])
-        for j, plain in enumerate(_plain_numbers(frame))
+        if plain
+        else describe(series[j], j in declared, codes[j])
+        for j, plain in enumerate(is_plain)
     ]
     table = _read(frame, columns)
     size = np.fmax(-table.low, table.high)
@@ -141,7 +156,7 @@ def read_like(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
 
 
 def _plain_numbers(frame: pd.DataFrame) -> list[bool]:
-    return [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]
+    return [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes.tolist()]
 
 
 def _read(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
@@ -154,8 +169,13 @@ def _read(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
         values = frame.to_numpy(dtype=np.float32 if single else float).T
     else:
         values = np.empty(frame.shape[::-1])
-        for j, (_, cells) in enumerate(frame.items()):
-            values[j] = cells.to_numpy() if ready[j] else columns[j].read(cells)
+        series = [cells for _, cells in frame.items()]
+
+        def read(part: slice) -> None:
+            for j in range(part.start, part.stop):
+                values[j] = series[j].to_numpy() if ready[j] else columns[j].read(series[j])
+
+        on_threads(read, batches(len(series), len(frame), 2**21))
     table = Table(columns, values)
     if len(frame) and (infinite := np.isinf(table.low) | np.isinf(table.high)).any():
         raise ValueError(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ Split = tuple[np.ndarray, np.ndarray]  # training rows, held-out rows
 
 FOLDS = 5
 PLENTY_OF_FOCUS_ROWS = 500  # from here on, one held-out fifth is a steady enough judge
+MOST_FOCUS_ROWS = 25_000  # in a capped sample
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ class Outcome:
         return np.bincount(self.codes[rows], self.weights[rows], minlength=self.n_classes)
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     """Rows to fit on, whose class shares may differ from the true ones."""
 
     rows: np.ndarray
@@ -49,26 +49,38 @@ class Sample:
 def training_sample(
     outcome: Outcome, rows: np.ndarray, balance: str, rng: np.random.Generator
 ) -> Sample:
-    """Keep every focus row, and thin the other classes.
+    """Thin the larger classes.
 
-    "capped" keeps at most max(4 x focus rows, 2,000) of each, since more add little. "balanced"
-    gives every class the focus's weight; a smaller class keeps its rows and counts them for more.
+    "capped" keeps at most max(4 x focus rows, 2,000) of each, since more add little, and at most
+    25,000 of the focus itself. "balanced" gives every class the focus's weight: a smaller class
+    keeps its rows and counts them for more.
     """
-    codes, true_totals = outcome.codes[rows], outcome.totals(rows)
-    n_focus = int((codes == 0).sum())
-    cap = {"capped": max(4 * n_focus, 2000), "balanced": n_focus, "none": len(rows)}[balance]
-    members = [rows[codes == k] for k in range(outcome.n_classes)]
-    kept = [rng.choice(own, cap, replace=False) if len(own) > cap else own for own in members]
-    rows = np.sort(np.concatenate(kept))
-
-    weights, totals = outcome.weights[rows], outcome.totals(rows)
-    present = totals > 0
+    codes = outcome.codes[rows]
+    caps = np.full(outcome.n_classes, len(rows))
     if balance == "balanced":
-        weights = weights * totals[0] / totals[outcome.codes[rows]]
-        totals = np.full_like(totals, totals[0])
-    return Sample(
-        rows, weights, np.divide(true_totals, totals, np.ones(len(totals)), where=present)
-    )
+        caps[:] = np.count_nonzero(codes == 0)
+    elif balance == "capped":
+        caps[0] = min(np.count_nonzero(codes == 0), MOST_FOCUS_ROWS)
+        caps[1:] = max(4 * caps[0], 2000) * 3 // np.clip(len(caps) - 1, 3, 30)
+    kept = rows
+    if (np.bincount(codes, minlength=len(caps)) > caps).any():
+        members = ((rows[codes == k], cap) for k, cap in enumerate(caps))
+        thinned = [rng.choice(own, cap, False) if len(own) > cap else own for own, cap in members]
+        kept = np.sort(np.concatenate(thinned))
+    return weigh(outcome, np.ones(len(outcome.codes)), rows, kept, balance)
+
+
+def weigh(
+    outcome: Outcome, times: np.ndarray, rows: np.ndarray, kept: np.ndarray, balance: str
+) -> Sample:
+    """The sample that `kept` is of `rows`, for a fold that uses each of the table's rows `times`."""
+    weights, K = outcome.weights * times, outcome.n_classes
+    true_totals, totals = (np.bincount(outcome.codes[r], weights[r], K) for r in (rows, kept))
+    present, weights = totals > 0, weights[kept]
+    if balance == "balanced" and present[0]:
+        weights = weights * totals[0] / np.where(present, totals, 1)[outcome.codes[kept]]
+        totals = np.full(K, totals[0])
+    return Sample(kept, weights, np.divide(true_totals, totals, np.ones(K), where=present))
 
 
 def stratified_splits(

@@ -1,0 +1,138 @@
+"""What follows from a posterior: probabilities, draws and intervals, all through the layers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import linalg, special
+
+from tfs_toolkit.bayes import layers
+from tfs_toolkit.bayes.device import Device
+from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, softmax
+from tfs_toolkit.bayes.noise import fixed_noise
+from tfs_toolkit.bayes.posterior import Posterior
+from tfs_toolkit.tables.encoding import Encoding
+from tfs_toolkit.threads import batches, on_threads
+
+PREDICTIVE_DRAWS, _INTERVAL_DRAWS, _SLOPE_DRAWS = 128, 2048, 64
+CPU = Device()
+
+
+def from_draws(
+    summary: Callable[[np.ndarray, slice], np.ndarray],
+    q: Posterior,
+    columns: np.ndarray,
+    noise: np.ndarray | tuple,
+    device: Device = CPU,
+) -> np.ndarray:
+    """Draw the logits of S models on columns that they share, (D, n), and summarise them.
+
+    `summary(logits, rows)` turns (S, M, K, rows) into (..., rows). It gets a few rows at a time,
+    so that the draws for all the rows are never in memory.
+    """
+    M = len(noise[0] if isinstance(noise, tuple) else noise)
+
+    def summarise(rows: slice) -> np.ndarray:
+        return summary(device.run(layers.logits, q, columns[None, :, rows], noise), rows)
+
+    parts = batches(columns.shape[1], len(q.mean) * M * sum(q.units) + len(columns), fewest=16)
+    with device.fitting():
+        return np.concatenate(on_threads(summarise, parts), axis=-1)
+
+
+def probabilities(q: Posterior, columns: np.ndarray, M: int, device: Device = CPU) -> np.ndarray:
+    """E_q[softmax(logits)], over the same draws for every row: (S, K, n)."""
+    noise = fixed_noise(M, sum(q.units)).astype(columns.dtype)
+    return from_draws(lambda logits, _: softmax(logits).mean(axis=1), q, columns, noise, device)
+
+
+def draws_for_a_threshold(q: Posterior, rows: int) -> int:
+    """A threshold needs only rough probabilities, and the more rows, the narrower q is."""
+    return 32 if q.deeper else 4 if rows > 2000 else 8
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """The mean-field posterior and, if it is linear, a full-covariance Gaussian for intervals."""
+
+    encoding: Encoding
+    posterior: Posterior  # (K, D)
+    precision_factor: np.ndarray | None  # lower Cholesky factor, for the likelihood's free weights
+    likelihood: str
+    elbo: float
+    trace: np.ndarray
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "keras"}
+
+    @cached_property
+    def keras(self) -> Any:
+        return layers.keras_model(self.posterior)
+
+    def probabilities(self, columns: np.ndarray) -> np.ndarray:
+        """Each class's probability, (n, K). In float64, a row's is the same in any company."""
+        q = self.posterior.map(lambda part: part[None].astype(float))
+        return probabilities(q, columns.astype(float), PREDICTIVE_DRAWS)[0].T
+
+    def sample(self, columns: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Eq. 6-7 for fresh draws of the weights from q: (draws, n, K)."""
+        q, noise = self.posterior.at(None), self._mean_field_noise(n_draws, rng)
+        return from_draws(lambda logits, _: softmax(logits[0].astype(float)), q, columns, noise).mT
+
+    def log_odds(
+        self, code: int, M: int = _INTERVAL_DRAWS, summary: Callable = np.asarray
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """Draws of one class's log odds against all the others, as a function: (D, n) -> (M, n).
+
+        Mean-field intervals are too narrow or too wide wherever columns are correlated, so a
+        linear model's draws are given the full covariance.
+        """
+        if self.posterior.deeper:
+            noise = self._mean_field_noise(M, np.random.default_rng(0))
+        else:
+            noise = self._correlated_noise(M)
+
+        def against_the_rest(logits: np.ndarray, _: slice) -> np.ndarray:
+            own, rivals = logits[0, :, code], np.delete(logits[0], code, axis=1)
+            if rivals.shape[1] == 1:
+                return summary(own - rivals[:, 0])
+            return summary(own - LIKELIHOODS["categorical"].expected(rivals)[1])
+
+        q = self.posterior.at(None)
+        return lambda columns: from_draws(against_the_rest, q, np.float32(columns), noise)
+
+    def interval(self, columns: np.ndarray, code: int, level: float) -> np.ndarray:
+        """The central credible interval of one class's probability, from those draws: (n, 2)."""
+        ranks = np.round((0.5 + np.array([-level, level]) / 2) * (_INTERVAL_DRAWS - 1)).astype(int)
+        ends = self.log_odds(code, summary=lambda draws: np.sort(draws.T.copy())[:, ranks].T)
+        return special.expit(ends(columns).T.astype(float))
+
+    def slopes(self, columns: np.ndarray, code: int) -> tuple[np.ndarray, np.ndarray]:
+        """What each column adds to one class's log odds, and the sd of that: (D,) and (D,).
+
+        A network's are those of the straight line that is nearest to it on these rows.
+        """
+        mean, scale, deeper = self.posterior
+        if not deeper:
+            return mean[code] - np.delete(mean, code, axis=0).mean(axis=0), scale[code]
+        lines = self.log_odds(code, _SLOPE_DRAWS)(columns) @ np.linalg.pinv(columns, rcond=1e-4)
+        return lines.mean(axis=0), lines.std(axis=0)
+
+    def _mean_field_noise(self, M: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        """For each layer's weights: (M, units, 1 + inputs)."""
+        shapes = (layer.mean.shape for layer in self.posterior.layers)
+        return tuple(rng.standard_normal((M, *shape), np.float32) for shape in shapes)
+
+    def _correlated_noise(self, M: int) -> tuple[np.ndarray]:
+        """Noise that gives mean + scale noise the inverse Hessian as its covariance: (M, K, D)."""
+        mean, scale, _ = self.posterior
+        likelihood = LIKELIHOODS[self.likelihood]
+        shape = likelihood.free(mean).shape
+        noise = fixed_noise(M, shape[0] * shape[1]).reshape(M, *shape).swapaxes(0, 1)
+        spread = linalg.solve_triangular(
+            self.precision_factor, noise.reshape(shape[0], -1), lower=True, trans="T"
+        )
+        spread = likelihood.full(spread.reshape(noise.shape).swapaxes(0, 1), len(mean))
+        return (np.float32(spread / scale),)
