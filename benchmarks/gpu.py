@@ -7,7 +7,7 @@ For a GPU that has JAX but no TensorFlow:
     python -m benchmarks.gpu export FOLDER     # where TensorFlow is: fit on the CPU, save programs
     python -m benchmarks.gpu replay FOLDER     # where the GPU is: fit again with those programs
 
-The library's own search drives the replay, and only `Runtime` is replaced. So this checks and
+The library's own search drives the replay, and only `Device.run` is replaced. So this checks and
 times the XLA programs on a GPU. It does not check TensorFlow's own GPU runtime.
 """
 
@@ -16,7 +16,6 @@ import pickle
 import sys
 import threading
 import time
-from itertools import repeat
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -25,15 +24,15 @@ import numpy as np
 import tfs_toolkit as tfs
 from benchmarks.tables import load
 
+TFP = "tensorflow_probability.python"
+EVERY_CANDIDATE = {"shortlist": "all", "max_features": 3}
 CASES = {
-    "breast_cancer": ("breast_cancer", False, {}),
-    "satlog": ("satlog", False, {}),
-    "diabetes_shape": ("diabetes_shape", False, {}),
-    "heart_shape": ("heart_shape", False, {}),
-    "heart_shape, exhaustive": ("heart_shape", False, {"shortlist": "all"}),
-    "heart_shape, paper": ("heart_shape", True, {}),
-    "heart_shape, adam": ("heart_shape", False, {"optimizer": "adam", "max_features": 3}),
-    "heart_shape, hidden": ("heart_shape", False, {"hidden_units": (16,), "max_features": 3}),
+    "satlog, adam": ("satlog", False, {"optimizer": "adam", **EVERY_CANDIDATE}),
+    "satlog, hidden": ("satlog", False, {"hidden_units": (16,), **EVERY_CANDIDATE}),
+    "satlog, paper": ("satlog", True, {"optimizer": "adam", **EVERY_CANDIDATE}),
+    "heart_shape, adam": ("heart_shape", False, {"optimizer": "adam", **EVERY_CANDIDATE}),
+    "heart_shape, hidden": ("heart_shape", False, {"hidden_units": (16,), **EVERY_CANDIDATE}),
+    "heart_shape, newton": ("heart_shape", False, {"max_features": 20}),
 }
 
 
@@ -42,7 +41,7 @@ def fit(case, repeats=1, **options):
     name, paper, settings = CASES[case]
     X, y, focus = load(name)
     make = tfs.TargetFocusedSelector.paper if paper else tfs.TargetFocusedSelector
-    selector = make(focus, **{"max_features": 20, **settings}, progress=False, random_state=0)
+    selector = make(focus, **settings, progress=False, random_state=0)
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -71,35 +70,34 @@ def compare(cases):
 
 
 def signature(program, leaves, settings):
-    return repr((program.__name__, settings, [x if x is None else tuple(x.shape) for x in leaves]))
+    return repr((program.__name__, settings, [(x.shape, x.dtype.char) for x in leaves]))
 
 
 def export(folder, cases):
-    from tfs_toolkit.bayes import runtime
-    from tfs_toolkit.bayes.runtime import Runtime, _filled, _leaves, tf
+    from tfs_toolkit.bayes.device import GPU_CELLS, Device, tf
+    from tfs_toolkit.bayes.loading import quietly
 
     tf.config.experimental.enable_tensor_float_32_execution(False)  # as a fit on a GPU does
-    programs, run, lock = {}, Runtime.run, threading.Lock()
+    programs, run, lock = {}, Device.run, threading.Lock()
 
-    def record(self, program, *arguments, fixed=False, **settings):
-        result = run(self, program, *arguments, fixed=fixed, **settings)
-        leaves = _leaves(arguments)
+    def record(self, program, *arrays, xla=False, **settings):
+        result, leaves = run(self, program, *arrays, xla=xla, **settings), tf.nest.flatten(arrays)
 
         def flat(*tensors):
-            given = iter(tensors)
-            filled = _filled(arguments, (x if x is None else next(given) for x in leaves))
-            return _leaves(program(*filled, **settings))
+            return tf.nest.flatten(program(*tf.nest.pack_sequence_as(arrays, tensors), **settings))
 
-        with lock, runtime.quietly():
+        with lock, quietly():
             if (key := signature(program, leaves, settings)) not in programs:
                 function = tf.function(flat, jit_compile=True, autograph=False)
-                tensors = [tf.constant(x) for x in leaves if x is not None]
-                text = function.experimental_get_compiler_ir(*tensors)(stage="stablehlo")
-                programs[key] = text, _filled(result, repeat(None))
+                compiler = function.experimental_get_compiler_ir(*map(tf.constant, leaves))
+                programs[key] = compiler(stage="stablehlo"), tf.nest.map_structure(np.ndim, result)
         return result
 
-    expected = {case: fit(case, device="cpu")[0].to_dict("list") for case in cases}
-    Runtime.run = record
+    expected = {}
+    for case in cases:
+        path, times = fit(case, device="cpu")
+        expected[case] = {**path.to_dict("list"), "seconds": times[0]}
+    Device.run, Device.cells = record, GPU_CELLS
     for case in cases:
         fit(case, device="cpu", xla=True)
     folder.mkdir(exist_ok=True)
@@ -111,37 +109,31 @@ def replay(folder, cases):
     import jax
     from jaxlib.xla_client import CompileOptions, DeviceList
 
-    sys.modules["tensorflow"] = MagicMock()
-    from tfs_toolkit.bayes.runtime import Runtime, _filled, _leaves
+    for name in ("tensorflow", "tf_keras", *(f"{TFP}.{x}" for x in ("layers", "distributions"))):
+        sys.modules[name] = MagicMock()
+    from tfs_toolkit.bayes.device import GPU_CELLS, Device
 
     jax.config.update("jax_enable_x64", True)
     programs = pickle.loads((folder / "programs.pickle").read_bytes())
     expected = json.loads((folder / "expected.json").read_text())
     device, compiled, lock = jax.devices()[0], {}, threading.Lock()
 
-    def run(self, program, *arguments, fixed=False, **settings):
-        leaves = _leaves(arguments)
+    def run(self, program, *arrays, xla=False, **settings):
+        leaves = jax.tree.leaves(arrays)
         text, layout = programs[key := signature(program, leaves, settings)]
         with lock:
             if key not in compiled:
                 on = DeviceList((device,))
                 compiled[key] = device.client.compile_and_load(text, on, CompileOptions())
-        results = compiled[key].execute(
-            jax.device_put([x for x in leaves if x is not None], device)
-        )
-        return _filled(layout, map(np.array, jax.device_get(results)))
+        results = jax.device_get(compiled[key].execute(jax.device_put(leaves, device)))
+        return jax.tree.unflatten(jax.tree.structure(layout), results)
 
-    def stack(self, blocks, size):
-        stacked = jax.numpy.concatenate(blocks)
-        return jax.numpy.pad(stacked, [(0, size - len(stacked)), (0, 0)])
-
-    Runtime.run, Runtime.stack = run, stack
-    Runtime.keep = lambda self, arrays: jax.device_put(arrays)
-    Runtime.square = lambda self, x: x * x
+    Device.run, Device.cells = run, GPU_CELLS
     print(device.device_kind)
     for case in cases:
-        path, times = fit(case, repeats=4, device="cpu", xla=True)
-        print(agreement(case, path, times, expected[case]), flush=True)
+        path, times = fit(case, repeats=3, device="cpu", xla=True)
+        report = agreement(case, path, times, expected[case])
+        print(f"{report}; the exporting CPU took {expected[case]['seconds']} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import tfs_toolkit as tfs
 from benchmarks.tables import interacting, load
 from benchmarks.tfp_loop import CandidateModel
 from benchmarks.timing import markdown, seconds
-from tfs_toolkit.focused.networks import MINIBATCH
+from tfs_toolkit.focused.search import MINIBATCH
 
 MODELS = {"Linear": (), "`hidden_units=(16,)`": (16,)}
 SEEDS, FEATURES = 20, 10

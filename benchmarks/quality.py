@@ -24,11 +24,11 @@ def f1_on_test_rows(name, make=tfs.TargetFocusedSelector):
     return np.array(scores)
 
 
-def screening_regret(name, steps=20):
+def screening_regret(name, steps=20, **settings):
     """How many nats each screened pick is behind the best of all, and the whole path's gain."""
     X, y, focus = load(name)
     options = {"cv": None, "progress": False, "random_state": 0}
-    picks = tfs.TargetFocusedSelector(focus, max_features=steps, **options).fit(X, y)
+    picks = tfs.TargetFocusedSelector(focus, max_features=steps, **options, **settings).fit(X, y)
     regret = []
     for k, pick in enumerate(picks.selected_):
         exhaustive = tfs.TargetFocusedSelector(

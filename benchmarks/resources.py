@@ -17,6 +17,8 @@ CASES = [  # table, times the rows, times the columns
         for name in ("diabetes_shape", "heart_shape")
         for size in [(1, 1), (10, 1), (1, 10)]
     ),
+    ("1,000,000 x 50", 1, 1),
+    ("200 x 20,000", 1, 1),
 ]
 
 
@@ -39,24 +41,24 @@ def measure(name, rows, columns):
     from benchmarks.tables import SHAPES, load, survey
 
     selector = tfs.TargetFocusedSelector(max_features=20, progress=False, random_state=0)
-    imported = megabytes("VmRSS")
     if name in SHAPES:
         (X, y), focus = survey([rows * size for size in SHAPES[name]], 550 * columns), 0
     else:
         X, y, focus = load(name)
     size = X.memory_usage().sum() / 2**20
+    before = megabytes("VmRSS")
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak from making the table
     times, peaks = [], []
     for _ in range(4):
         start = time.perf_counter()
         selector.set_params(focus=focus).fit(X, y)
         times.append(time.perf_counter() - start)
-        peaks.append(megabytes("VmHWM") - imported)
+        peaks.append(megabytes("VmHWM") - before)
     peak = peaks[0]
     return (
         f"{name} {len(X):,} x {X.shape[1]:,}: first fit {times[0]:.2f} s, warm "
-        f"{sorted(times[1:])[1]:.2f} s; table {size:,.0f} MB, peak beyond the imports "
-        f"{peak:,.0f} MB ({peak / size:.1f}x, the table itself included)"
+        f"{sorted(times[1:])[1]:.2f} s; table {size:,.0f} MB, peak beyond it "
+        f"{peak:,.0f} MB ({peak / size:.1f}x)"
     )
 
 

@@ -10,12 +10,9 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from fastcan import FastCan
 
 import tfs_toolkit as tfs
-from benchmarks.speed import peer_tables
 from benchmarks.tables import EXTREMES, load
 from benchmarks.timing import markdown, seconds
 
@@ -62,13 +59,7 @@ def warm(X, y):
     for call in warm_calls(X.iloc[:600, -2000:], y[:600]).values():  # traces the programs
         call()
     times = {name: seconds(call) for name, call in warm_calls(X, y).items()}
-    ready = np.asfortranarray(peer_tables(X)[0])  # its fastest layout, and `eta` is no faster here
-    peer = seconds(FastCan(FEATURES, verbose=0).fit, ready, (y == 0).to_numpy(float))
-    ratio = peer / times["`TargetFocusedSelector`"]
-    shown = {
-        name: f"{time:.2g} s" if time < 10 else f"{time:.0f} s" for name, time in times.items()
-    }
-    return {**shown, "fastcan, against the selector": f"{peer:.2g} s ({ratio:.2g}x)"}
+    return {name: f"{time:.2g} s" if time < 10 else f"{time:.0f} s" for name, time in times.items()}
 
 
 def cold(X, y):

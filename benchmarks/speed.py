@@ -1,7 +1,5 @@
-"""The whole public `fit`, for 20 features, beside each peer. Run: python -m benchmarks.speed
+"""The whole public `fit` beside each peer. Run: python -m benchmarks.speed [fast] [slow]
 
-Each peer gets the fastest of its settings, and a table that is already imputed and standardised,
-with an indicator for each level of a category but no missing flags.
 Times marked ~ are scaled up from single candidates, timed at 1, 10 and 20 features.
 """
 
@@ -10,23 +8,24 @@ import sys
 
 import numpy as np
 import pandas as pd
-from fastcan import FastCan
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 import tfs_toolkit as tfs
+from benchmarks.peers import bare_abess, bare_fastcan, ready_table, the_same_job
 from benchmarks.tables import load
 from benchmarks.tfp_loop import CandidateModel
-from benchmarks.timing import seconds
+from benchmarks.timing import markdown, seconds
 from tfs_toolkit.focused import splits as sampling
-from tfs_toolkit.tables.encoding import FLAG, fit_encoding
 from tfs_toolkit.tables.rows import labelled_rows
-from tfs_toolkit.tables.table import learn_table
 from tfs_toolkit.tables.target import find_focus, read_target
 
 NAMES = ["breast_cancer", "satlog", "nhanes_diabetes", "nhanes_heart"]
 FEATURES, WIDTHS = 20, (1, 10, 20)
+PICKS = dict.fromkeys(NAMES, FEATURES) | dict.fromkeys(
+    ["200 x 20,000", "1,000,000 x 50", "30 classes"], 5
+)
 
 
 def whole_search(per_candidate, columns):
@@ -74,55 +73,47 @@ def sequential(X, y, features):
     return seconds(selector.fit, X, y), False
 
 
-def fastcan(X, y, focus):
-    is_focus = (y == focus).to_numpy(float)
-    return min(
-        seconds(
-            FastCan(FEATURES, eta=eta, verbose=0).fit,
-            np.asarray(X, order=order),
-            is_focus,
-            repeats=3,
-        )
-        for eta, order in itertools.product((False, True), "CF")
+def against(mine, theirs, scaled=False):
+    ratio = theirs / mine
+    shown = (
+        f"{theirs:,.0f}" if theirs >= 100 else f"{theirs:.2g}" if theirs < 10 else f"{theirs:.0f}"
     )
+    return f"{'~' * scaled}{shown} s ({f'{ratio:,.0f}' if ratio >= 10 else f'{ratio:.2g}'}x)"
 
 
-def peer_tables(table):
-    """The table imputed and standardised: without missing flags, and with them."""
-    everything = np.arange(len(table)), np.ones(len(table)), np.ones(table.shape[1], bool)
-    encoding, columns = fit_encoding(learn_table(table), *everything)
-    return [columns[kept][1:].T.astype(float) for kept in (encoding.role != FLAG, ...)]
-
-
-def compare(name):
+def our_time(name, make=tfs.TargetFocusedSelector, repeats=7):
     table, y, focus = load(name)
-    X, flagged = peer_tables(table)
-    features = table.shape[1]
-    options = {"max_features": FEATURES, "progress": False, "random_state": 0}
-    ours = seconds(tfs.TargetFocusedSelector(focus, **options).fit, table, y, repeats=9, warm=True)
-    straight = tfs.TargetFocusedSelector(focus, curves=False, **options)
-    straight = seconds(straight.fit, table, y, repeats=9, warm=True)
-    peer = fastcan(X, y, focus)
-    paper = tfs.TargetFocusedSelector.paper(focus, **options)
-    paper = seconds(paper.fit, table, y, repeats=3, warm=True)
+    selector = make(focus, max_features=PICKS[name], progress=False, random_state=0)
+    return seconds(selector.fit, table, y, repeats=repeats, warm=True)
 
-    def against(mine, theirs, scaled):
-        ratio = theirs / mine
-        shown = f"{theirs:,.0f}" if theirs >= 100 else f"{theirs:.3g}"
-        return f"{'~' * scaled}{shown} s ({ratio:,.{0 if ratio >= 10 else 2}f}x)"
 
+def fast(name):
+    """The peers that are made for speed."""
+    ours, (table, y, focus) = our_time(name), load(name)
+    X, task = ready_table(table), ((y == focus).to_numpy(), PICKS[name])
     return {
-        "default": f"{ours:.2f} s",
-        "fastcan": against(ours, peer, False),
-        "fastcan, with missing flags": against(ours, fastcan(flagged, y, focus), False),
-        "TFP loop": against(ours, tfp_loop(X, y, focus, features, paper=False), True),
+        "Picks": str(PICKS[name]),
+        "**Default**": f"{ours:.2g} s",
+        "The same job": against(ours, the_same_job(table, *task)),
+        "Bare fastcan": against(ours, bare_fastcan(X, *task)),
+        "Bare abess": against(ours, bare_abess(X, *task)),
+    }
+
+
+def slow(name):
+    """The peers that fit a model for every candidate."""
+    ours, paper = our_time(name), our_time(name, tfs.TargetFocusedSelector.paper, repeats=3)
+    table, y, focus = load(name)
+    X, features = ready_table(table), table.shape[1]
+    return {
         "SequentialFeatureSelector": against(ours, *sequential(X, y, features)),
-        "curves=False": f"{straight:.2f} s",
-        "fastcan, curves=False": against(straight, peer, False),
-        "paper": f"{paper:.2f} s",
-        "TFP loop, paper": against(paper, tfp_loop(X, y, focus, features, paper=True), True),
+        "TFP loop": against(ours, tfp_loop(X, y, focus, features, paper=False), True),
+        "**`.paper()`**": f"{paper:.2g} s",
+        "TFP loop, against it": against(paper, tfp_loop(X, y, focus, features, paper=True), True),
     }
 
 
 if __name__ == "__main__":
-    print(pd.DataFrame({name: compare(name) for name in sys.argv[1:] or NAMES}).to_string())
+    for peers, names in [(fast, PICKS), (slow, NAMES)]:
+        if peers.__name__ in (sys.argv[1:] or ["fast", "slow"]):
+            print(markdown({name: peers(name) for name in names}), end="\n\n", flush=True)

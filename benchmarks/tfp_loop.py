@@ -6,8 +6,8 @@ the library.
 
 import numpy as np
 
-from tfs_toolkit.bayes.loading import load, quietly
 from tfs_toolkit.bayes.device import tf
+from tfs_toolkit.bayes.loading import load, quietly
 
 
 class CandidateModel:

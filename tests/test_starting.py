@@ -43,12 +43,12 @@ def test_a_gpu_that_cannot_be_used_comes_with_tensorflows_reason(tmp_path):
     (tmp_path / "nvidia-smi").touch(0o755)
     script = """
 import warnings, tfs_toolkit as tfs
-from tfs_toolkit.bayes.runtime import Runtime, tf
+from tfs_toolkit.bayes.device import Device, tf
 if tf.config.list_physical_devices("GPU") or not tf.test.is_built_with_cuda():
     raise SystemExit
-Runtime.choose("auto", "auto")
+Device.choose("auto", "auto", adam_steps=10**9)
 try:
-    Runtime.choose("gpu", "auto")
+    Device.choose("gpu", "auto", adam_steps=0)
 except ValueError as error:
     print(error)
 """

@@ -10,38 +10,44 @@ import tfs_toolkit as tfs
 from benchmarks.tables import interacting
 from benchmarks.tfp_loop import CandidateModel, elbo_of
 from tests.helpers import indicators
-from tfs_toolkit.bayes import network
+from tfs_toolkit.bayes import adam
+from tfs_toolkit.bayes.design import Design
+from tfs_toolkit.bayes.device import Device, tf
+from tfs_toolkit.bayes.elbo import elbo
 from tfs_toolkit.bayes.layers import keras_model
+from tfs_toolkit.bayes.likelihoods import one_hot
 from tfs_toolkit.bayes.loading import load, quietly
-from tfs_toolkit.bayes.posterior import Posterior, Rows, one_hot, row_noise
-from tfs_toolkit.bayes.runtime import Runtime, tf
+from tfs_toolkit.bayes.noise import row_noise
+from tfs_toolkit.bayes.posterior import Posterior, random_network
 
 
 @pytest.mark.parametrize(("hidden", "likelihood"), [([5], "categorical"), ([4, 3], "gaussian")])
-def test_both_batched_elbos_match_one_keras_model_for_each_mask(hidden, likelihood):
+def test_both_batched_elbos_match_one_keras_model_for_each_fold(hidden, likelihood):
     rng = np.random.default_rng(0)
-    X, codes = np.float32(rng.normal(size=(60, 3))), rng.integers(3, size=60)
-    repeats = rng.integers(1, 3, 60)
-    rows = Rows(np.insert(X.T, 0, 1, axis=0), one_hot(codes, 3), np.float32(repeats))
-    masks, U = np.float32([[1, 1, 0, 0], [1, 1, 0, 1]]), sum(hidden) + 3
-    nets = [network.random_network([3, *hidden, 3], scale, rng) for scale in (0.1, 0.2)]
-    q = tf.nest.map_structure(lambda *parts: np.stack(parts), *nets)
-    q = q._replace(mean=q.mean * masks[:, None], scale=q.scale * masks[:, None])
+    X, codes = np.float32(rng.normal(size=(60, 2))), rng.integers(3, size=60)
+    repeats, U = np.array([rng.integers(1, 3, 60), rng.integers(0, 3, 60)]), sum(hidden) + 3
+    columns = np.array([np.insert(X.T, 0, 1, axis=0)] * 2)
+    columns[0, 2] = 0  # the first fold's model has one feature, and the second's has two
+    design = Design.of(columns, one_hot(codes, 3), np.float32(repeats))
+    nets = [random_network([width, *hidden, 3], 0.1 * width, rng) for width in (1, 2)]
 
-    def average(rows, masks, q, deck):
+    def average(q, design, minibatches):
         def one_step(step):
-            return network.minibatch_elbo(rows, masks, q, deck, step, likelihood)
+            return adam.minibatch_elbo(q, design, minibatches, step, likelihood)
 
         return tf.reduce_mean(tf.map_fn(one_step, tf.range(300), fn_output_signature="float32"), 0)
 
-    run, noise = Runtime().run, row_noise(U, 60, 2**14)
-    judged = run(network.network_elbo, rows, masks, q, noise, likelihood=likelihood)
-    trained = run(average, rows, masks, q, network.deal(codes, repeats, 300, 1024, U, rng))
+    q, minibatches = (
+        Posterior.stack(nets),
+        adam.Minibatches.draw(codes, repeats[0], 300, 1024, U, rng),
+    )
+    judged = elbo(q, design, row_noise(U, 60, 2**14), likelihood, Device())
+    trained = Device().run(average, q, design, minibatches)
     tf.random.set_seed(0)
-    for s, (net, used) in enumerate(zip(nets, masks > 0, strict=True)):
-        alone = keras_model(Posterior(net.mean[:, used], net.scale[:, used], net.deeper))
-        data = X[:, used[1:]].repeat(repeats, axis=0), rows.targets.T.repeat(repeats, axis=0)
-        expected, error = elbo_of(alone, *data, likelihood, draws=5000)
+    for s, net in enumerate(nets):
+        alone = keras_model(net)
+        data = (part.repeat(repeats[s], axis=0) for part in (X[:, : s + 1], design.targets.T))
+        expected, error = elbo_of(alone, *data, likelihood, draws=7000)
         assert error < 0.5
         assert abs(judged[s] - expected) < 3 * error + 0.1
         assert abs(trained[s] - expected) < 3 * error + 0.5
@@ -99,7 +105,7 @@ def test_two_layers_learn_what_a_line_cannot_and_show_themselves(fitted):
 
 def test_minibatches_take_rows_by_weight_and_keep_class_shares():
     codes, weights = np.arange(1000) % 50 == 0, 1.0 + np.arange(1000) % 3
-    rows = network.deal(codes, weights, 4000, 200, 1, np.random.default_rng(0)).rows
+    rows = adam.Minibatches.draw(codes, weights, 4000, 200, 1, np.random.default_rng(0)).rows
     np.testing.assert_allclose(np.bincount(rows.ravel()) / rows.size, weights / weights.sum(), 0.25)
     assert np.ptp(codes[rows].sum(axis=1)) <= 1
 

@@ -3,25 +3,22 @@
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 import tfs_toolkit as tfs
 from benchmarks.tfp_loop import CandidateModel, elbo_of
 from tests.helpers import indicators, planted
-from tfs_toolkit.bayes import newton
-from tfs_toolkit.bayes.newton import categorical_precision, climb_categorical
-from tfs_toolkit.bayes.optimise import Method, maximise_elbo
-from tfs_toolkit.bayes.posterior import Posterior, Rows, kl_from_prior, one_hot, row_noise
-from tfs_toolkit.bayes.runtime import Runtime, tf
+from tfs_toolkit.bayes import hessian, newton
+from tfs_toolkit.bayes.design import Design
+from tfs_toolkit.bayes.device import Device, tf
+from tfs_toolkit.bayes.elbo import elbo
+from tfs_toolkit.bayes.likelihoods import CATEGORICAL, LIKELIHOODS, one_hot
+from tfs_toolkit.bayes.noise import row_noise
+from tfs_toolkit.bayes.posterior import Posterior
 
 
 def with_bias(columns):
     return np.column_stack([np.ones(len(columns)), columns])
-
-
-def test_kl_of_one_weight_worked_by_hand():
-    q = Posterior(np.float32([[[1, 0]]]), np.float32([[[2, 0]]]))  # the second is unused
-    assert kl_from_prior(q, np.float32([[1, 0]])).numpy() == pytest.approx(2 - np.log(2))
 
 
 def test_gaussian_posterior_is_the_closed_form(cancer):
@@ -98,58 +95,79 @@ def test_elbo_with_rare_outlying_rows_matches_exact_quadrature():
     assert loss(ours) - optimize.minimize(loss, ours).fun < 0.2
 
 
-def test_a_batch_of_masked_modes_equals_separate_logistic_regressions():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(400, 5)) @ (np.eye(5) + 0.4)
-    codes = (X[:, :3] + rng.gumbel(size=(400, 3))).argmax(axis=1)
-    weights = rng.integers(1, 4, 400)
-    rows = Rows(np.float32(with_bias(X).T), one_hot(codes, 3), np.float32(weights))
-    masks = np.float32([[1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 1, 1]])
-    start = Posterior(np.zeros((1, 3, 6), np.float32), np.ones((1, 3, 6), np.float32))
-    fit = Runtime().run(climb_categorical, rows, masks, start, None, tolerance=1e-4)
-    for mean, used in zip(fit.posterior.mean, masks > 0, strict=True):
-        plain = LogisticRegression(fit_intercept=False, tol=1e-10)
-        plain.fit(with_bias(X)[:, used], codes, weights)
-        np.testing.assert_allclose(mean[:, used], plain.coef_, atol=0.01)
-        assert not mean[:, ~used].any()
+def folds_and_candidates(rows, K=3, seed=0):
+    """Two folds with their own picks, three candidates each, and columns of zeros as padding."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 7)) @ (np.eye(7) + 0.4)
+    X[:, 6] = np.arange(rows) < 12  # a rare level, which a sample of rows could miss
+    codes = (X[:, [0, 1, 6, 2, 3][:K]] + rng.gumbel(size=(rows, K))).argmax(axis=1)
+    table = np.float32(np.vstack([with_bias(X).T, np.zeros(rows)]))
+    shared = np.array([[0, 1, 2], [0, 3, -1]])
+    own = np.array([[[-1, -1], [3, -1], [4, 7]], [[-1, -1], [1, 2], [7, -1]]])
+    weights = np.float32(rng.integers(0, 4, (2, rows)))
+    return Design(table[shared], table[own], one_hot(codes, K), weights), codes
+
+
+def columns_of(design, f, s):
+    return np.vstack([design.shared[f], design.own[f, s]]).astype(float)
+
+
+@pytest.mark.parametrize("rows", [400, 30_000])  # the second takes a sample for its Hessian
+@pytest.mark.parametrize("likelihood", ["categorical", "gaussian"])
+def test_a_batch_of_modes_equals_separate_regressions(rows, likelihood):
+    design, codes = folds_and_candidates(rows)
+    fit = newton.find_mode(design, np.zeros((2, 3, 3), np.float32), LIKELIHOODS[likelihood], 1e-4)
+    for f, s in np.ndindex(2, 3):
+        X, w = columns_of(design, f, s).T, design.weights[f]
+        if likelihood == "gaussian":
+            plain, variance = (
+                Ridge(fit_intercept=False).fit(X, design.targets.T, w),
+                np.ones((rows, 3)),
+            )
+        else:
+            plain = LogisticRegression(fit_intercept=False, tol=1e-10, solver="newton-cg")
+            p = plain.fit(X, codes, w).predict_proba(X)
+            variance = p * (1 - p)
+        np.testing.assert_allclose(fit.q.mean[f, s], plain.coef_, atol=0.01)
+        np.testing.assert_allclose(fit.q.scale[f, s], (1 + variance.T * w @ X**2) ** -0.5, 0.01)
+
+
+@pytest.mark.parametrize("K", [2, 3, 5])
+def test_the_bordered_step_is_that_of_each_models_whole_hessian(K):
+    design, _ = folds_and_candidates(60, K)
+    rng = np.random.default_rng(1)
+    mean, gradient = np.float32(rng.normal(0, 0.3, (2, K, 3))), rng.normal(size=(2, 3, K, 5))
+    gradient = np.float32(gradient - gradient.mean(axis=2, keepdims=True))
+    steps = hessian.solver(design, mean, CATEGORICAL)(gradient)
+    for f, s in np.ndindex(2, 3):
+        p, plain = special.softmax(mean[f] @ design.shared[f], axis=0), np.eye(5 * K)
+        for x, weight, q in zip(columns_of(design, f, s).T, design.weights[f], p.T, strict=True):
+            plain += weight * np.kron(np.diag(q) - np.outer(q, q), np.outer(x, x))
+        expected = np.linalg.solve(plain, gradient[f, s].ravel())
+        np.testing.assert_allclose(steps[f, s].ravel(), expected, atol=1e-3)
+
+
+def test_newtons_method_climbs_the_very_elbo_that_the_layers_compute():
+    design, _ = folds_and_candidates(400)
+    design = Design.of(design.shared, design.targets, design.weights)
+    noise, zeros = row_noise(3, 400, 2**12), np.zeros((2, 1, 3, 3), np.float32)
+    fit = newton.maximise_elbo(design, Posterior(zeros, zeros + 0.5), CATEGORICAL, noise, 0.01)
+    by_the_layers = elbo(fit.q.at(slice(None), 0), design, noise, "categorical", Device())
+    np.testing.assert_allclose(fit.heights[-1][:, 0], by_the_layers, atol=2e-3)
+    assert (fit.heights[-1] > fit.heights[0] + 100).all()
 
 
 @pytest.mark.parametrize("likelihood", ["categorical", "gaussian"])
-def test_solving_in_the_span_of_few_rows_takes_the_same_steps(likelihood):
-    rng = np.random.default_rng(0)
-    X = np.float32(with_bias(rng.normal(size=(12, 80))).T)
-    X[:, 1], X[:, -1] = X[:, 0], 0  # a row that repeats another, and one that is padding
-    rows = Rows(X, one_hot(np.arange(12) % 3, 3), np.float32([1, 2] * 5 + [3, 0]))
-    start = Posterior(np.zeros((1, 3, 81), np.float32), np.full((1, 3, 81), 0.1, np.float32))
-    arguments = (rows, np.ones((1, 81), np.float32), start, row_noise(3, 12, 2**10), None)
-    full, spanned = (
-        Runtime(xla=wide).run(maximise_elbo, *arguments, method=Method(likelihood, wide=wide))
-        for wide in (False, True)
-    )
-    np.testing.assert_allclose(spanned.trace, full.trace, rtol=1e-3)
-    np.testing.assert_allclose(spanned.posterior[:2], full.posterior[:2], atol=2e-3)
-
-
-def test_a_very_wide_table_is_solved_in_that_span(monkeypatch):
-    X, y = np.random.default_rng(0).normal(size=(20, 1500)), np.arange(20) % 2
-    sizes, real = [], newton.gaussian_precision
-    monkeypatch.setattr(newton, "gaussian_precision", lambda r: sizes.append(r) or real(r))
-    fitted = tfs.VariationalClassifier(likelihood="gaussian", xla=True).fit(X, y)
-    assert [rows.columns.shape for rows in sizes] == [(64, 64)]  # 20 rows, padded
-    Z = with_bias(fitted.encode(X))
-    ridge = Z.T @ np.linalg.solve(Z @ Z.T + np.eye(20), y)
-    np.testing.assert_allclose(fitted.posterior_["mean"][1], ridge, atol=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("K", "D", "xla"), [(4, 3, False), (13, 5, False), (5, 13, False), (14, 4, True)]
-)
-def test_the_hessian_equals_a_sum_over_rows(K, D, xla):
-    rng = np.random.default_rng(0)
-    X, w, p = rng.normal(size=(D, 20)), rng.random(20), rng.dirichlet(np.ones(K), 20).T
-    plain = np.kron(np.eye(K - 1) - 1 / K, np.eye(D))
-    for x, weight, q in zip(X.T, w, p[:-1].T, strict=True):
-        plain += weight * np.kron(np.diag(q) - np.outer(q, q), np.outer(x, x))
-    rows = Rows(np.float32(X), None, np.float32(w))
-    fast = Runtime(xla=xla).run(categorical_precision, rows, np.float32(p), many=K > 4)
-    np.testing.assert_allclose(fast, plain, atol=1e-4)
+def test_a_very_wide_table_is_solved_in_the_span_of_its_rows(likelihood, monkeypatch):
+    X, y = np.random.default_rng(0).normal(size=(12, 80)), np.arange(12) % 3
+    X[1] = X[0]
+    assert hessian.is_wide(1500, 20)
+    sizes, real = [], hessian.inverse_cholesky
+    monkeypatch.setattr(hessian, "inverse_cholesky", lambda A: sizes.append(A.shape[1]) or real(A))
+    whole = tfs.VariationalClassifier(likelihood=likelihood).fit(X, y)
+    assert sizes[-1] > 80
+    monkeypatch.setattr(hessian, "is_wide", lambda D, n: n < D)
+    spanned = tfs.VariationalClassifier(likelihood=likelihood).fit(X, y)
+    assert sizes[-1] <= 2 * 12
+    np.testing.assert_allclose(spanned.elbo_trace_, whole.elbo_trace_, rtol=1e-3)
+    np.testing.assert_allclose(spanned.posterior_, whole.posterior_, atol=2e-3)

@@ -6,10 +6,13 @@ from scipy import special
 
 import tfs_toolkit as tfs
 from tests.helpers import indicators, select
-from tfs_toolkit.bayes.confidence import criterion_by_draws, focus_confidence, rest_confidence
+from tfs_toolkit.bayes.confidence import confidence
+from tfs_toolkit.bayes.device import Device, tf
+from tfs_toolkit.bayes.likelihoods import one_hot
 from tfs_toolkit.bayes.loading import load, quietly
-from tfs_toolkit.bayes.posterior import Posterior, Rows, fixed_noise, one_hot, weight_noise
-from tfs_toolkit.bayes.runtime import tf
+from tfs_toolkit.bayes.noise import weight_noise
+from tfs_toolkit.bayes.posterior import Posterior
+from tfs_toolkit.focused.decision import calls
 
 
 def mcmc_draws(X, Y):
@@ -100,27 +103,26 @@ def literal():
     mean, scale = np.eye(3, 4), rng.uniform(0.1, 0.6, (3, 4))
     p = special.softmax((mean + scale * rng.normal(size=(20_000, 3, 4))) @ X, axis=1)
     q = Posterior(np.float32(mean[None]), np.float32(scale[None]))
-    return q, Rows(np.float32(X), one_hot(codes, 3), np.float32(w)), p, codes
+    return q, np.float32(X), np.float32(w), p, codes
 
 
 @pytest.mark.parametrize("criterion", ["recall", "precision", "f1"])
 def test_criteria_match_literal_draws_of_the_weights(literal, criterion):
-    q, rows, p, codes = literal
-    called = (p.argmax(axis=1) == 0) * rows.weights
-    found, actual = called[:, codes == 0].sum(axis=1), rows.weights[codes == 0].sum()
+    q, X, w, p, codes = literal
+    called = (p.argmax(axis=1) == 0) * w
+    found, actual = called[:, codes == 0].sum(axis=1), w[codes == 0].sum()
     out_of = {"recall": actual, "precision": called.sum(1), "f1": (called.sum(1) + actual) / 2}
-    ours = criterion_by_draws(q, rows, weight_noise(4, 20_000, 3), criterion)
-    assert ours.numpy() == pytest.approx(np.mean(found / out_of[criterion]), abs=0.01)
+    data = X[None], np.float32(codes == 0), w[None], (weight_noise(20_000, 0, 3, 4),)
+    [ours] = Device().run(confidence, q, *data, criterion=criterion)
+    assert ours == pytest.approx(np.mean(found / out_of[criterion]), abs=0.01)
 
 
 @pytest.mark.parametrize("threshold", [None, 0.2])
-def test_confidence_of_every_class_matches_literal_draws(literal, threshold):
-    q, rows, p, codes = literal
+def test_a_draw_calls_the_focus_by_its_threshold_and_otherwise_the_likeliest(literal, threshold):
+    *_, p, codes = literal
     decided = p.argmax(axis=1)
     if threshold:
         decided = np.where(p[:, 0] >= threshold, 0, 1 + p[:, 1:].argmax(axis=1))
-    members, noise = rows.targets * rows.weights, fixed_noise(300, 3)
-    found, spread = focus_confidence(q, rows._replace(weights=members[0]), noise, threshold)
-    right = [found, *rest_confidence(q, rows, noise, threshold)]
-    np.testing.assert_allclose(right, members @ (decided == codes).mean(axis=0), rtol=0.02)
-    np.testing.assert_allclose(spread, members[0] @ p[:, 0].std(axis=0), rtol=0.02)
+    thresholds = threshold and np.array([threshold])
+    np.testing.assert_array_equal(calls(p[None], thresholds, codes)[0], decided == codes)
+    np.testing.assert_array_equal(calls(p[None], thresholds)[0], decided == 0)

@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, PredefinedSplit, StratifiedGroupKFold
 
 import tfs_toolkit as tfs
 from tests.helpers import notes, planted, select
-from tfs_toolkit.focused.decision import decision_threshold
+from tfs_toolkit.focused.decision import best_thresholds
 from tfs_toolkit.focused.heldout import FIGURES
 from tfs_toolkit.focused.splits import Outcome, held_out_splits
 
@@ -144,7 +144,7 @@ def test_the_threshold_has_the_best_f1_and_never_splits_ties():
     rng = np.random.default_rng(0)
     p = rng.integers(1, 20, 500) / 20
     truth, weights = rng.random(500) < p**2, rng.random(500)
-    threshold = decision_threshold("f1", p, truth, weights)
+    [threshold] = best_thresholds(p[None], truth, weights)
     precision, recall, _ = precision_recall_curve(truth, p, sample_weight=weights)
     best = (2 * precision * recall / (precision + recall)).max()
     assert f1_score(truth, p >= threshold, sample_weight=weights) == pytest.approx(best)

@@ -10,8 +10,7 @@ from sklearn.base import clone
 import tfs_toolkit as tfs
 from benchmarks.tables import interacting
 from tests.helpers import notes, select, ward
-from tfs_toolkit.focused import scores
-from tfs_toolkit.focused.networks import NetworkTrainer
+from tfs_toolkit.focused import screen, trials
 
 NETWORK = {"hidden_units": (16,), "cv": None}
 QUICK = {"hidden_units": (8,), "adam_steps": 150, "shortlist": 2}
@@ -43,14 +42,14 @@ def test_many_classes_neither_bury_the_focus_features_nor_let_noise_in():
 
 def test_a_lucky_optimum_is_not_credited_to_noise(monkeypatch):
     """The baseline is made to train badly, so every candidate's network beats it."""
-    extend = NetworkTrainer.extend
+    fit_all = trials._fit_all
 
     def unlucky(*arguments):
-        worth, model_at = extend(*arguments)
-        worth.focus_fit[0] -= 100
-        return worth, model_at
+        scores, posterior_at = fit_all(*arguments)
+        scores.fit[:, 0] -= 100
+        return scores, posterior_at
 
-    monkeypatch.setattr(NetworkTrainer, "extend", unlucky)
+    monkeypatch.setattr(trials, "_fit_all", unlucky)
     X, y, _ = interacting(noise=3)
     assert select(X, y, cv=None, **QUICK).selected_ == ["a", "partner"]
 
@@ -61,7 +60,9 @@ def test_the_screen_of_products_matches_a_loop():
     centred = X - np.average(X, axis=1, weights=h)[:, None]
     products = centred[:, None] * centred[:2]  # (columns, picks, rows)
     expected = ((products @ r) ** 2 / (2 * (1 + products**2 @ h))).max(axis=1)
-    np.testing.assert_allclose(scores._products(X, X**2, X[:2], r, h), expected)
+    np.testing.assert_allclose(
+        screen.product_gain(X, X[None, :2], r[None, None], h[None, None])[0], expected
+    )
 
 
 def test_a_rare_class_is_calibrated_in_the_path_and_in_the_final_model():

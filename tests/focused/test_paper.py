@@ -1,12 +1,10 @@
 """The preset, against Algorithm 1 written out plainly."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import tfs_toolkit as tfs
-from tests.helpers import ward
-from tfs_toolkit.focused import path, trainer
+from tfs_toolkit.focused import search
 from tfs_toolkit.focused.splits import Outcome, training_sample
 
 
@@ -18,11 +16,11 @@ def test_each_step_scores_candidates_by_equations_5_to_12(cancer, monkeypatch):
     seen = {}
     for name in ("stratified_splits", "training_sample"):
 
-        def spy(*arguments, name=name, real=getattr(trainer, name)):  # noqa: B008
+        def spy(*arguments, name=name, real=getattr(search, name)):  # noqa: B008
             seen[name] = real(*arguments)
             return seen[name]
 
-        monkeypatch.setattr(trainer, name, spy)
+        monkeypatch.setattr(search, name, spy)
     selector = tfs.TargetFocusedSelector.paper(max_features=4, cv=None, random_state=0)
     selector.fit(cancer.X.to_numpy(), cancer.y)
 
@@ -56,18 +54,6 @@ def test_each_step_scores_candidates_by_equations_5_to_12(cancer, monkeypatch):
         ours = contest["value"].to_numpy()  # less a constant: 0.4 x the confidence so far
         np.testing.assert_allclose(ours - ours.mean(), value - value.mean(), atol=0.01)
         assert candidates[0] == selector.selected_[step - 1]
-
-
-@pytest.mark.parametrize("criterion", ["recall", "precision", "f1"])
-def test_bordering_gives_what_a_full_refit_of_each_candidate_gives(criterion, monkeypatch):
-    X, y = ward(rows=900)  # blocks of one to five columns
-    y = y.mask((y == "well") & X["insured"], "other")
-    options = {"max_features": 4, "criterion": criterion, "curves": True, "cv": None}
-    selector = tfs.TargetFocusedSelector.paper("ill", random_state=0, **options)
-    weights = 1 + np.arange(900) % 3
-    bordered = selector.fit(X, y, weights).candidates_
-    monkeypatch.setattr(path, "ExactTrainer", trainer.Trainer)
-    pd.testing.assert_frame_equal(bordered, selector.fit(X, y, weights).candidates_, atol=1e-4)
 
 
 def test_the_preset_decides_by_argmax_and_takes_overrides(cancer):

@@ -25,8 +25,8 @@ def test_f1_on_test_rows_with_five_features(name, least):
 
 
 @pytest.mark.parametrize("name", ["breast_cancer", "satlog"])
-def test_screening_is_within_half_a_percent_of_exhaustive_refitting(name):
-    regret, total = screening_regret(name, steps=10)
+def test_a_shortlist_of_eight_is_within_half_a_percent_of_exhaustive_refitting(name):
+    regret, total = screening_regret(name, steps=10, shortlist=8)
     assert regret.max() <= 0.005 * total
 
 
@@ -152,7 +152,7 @@ def test_adam_trains_tfp_layers_and_picks_what_the_fast_optimiser_picks(make, mo
     options = {"max_features": 2, "score_weights": (1, 0, 0), "cv": 2, "random_state": 0}
     options["threshold"] = 0.5  # a fitted one can jump along F1's plateau
     fast = make(**options).fit(*data)
-    for name in ("climb_categorical", "solve_gaussian"):
+    for name in ("find_mode", "maximise_elbo"):
         monkeypatch.delattr(f"tfs_toolkit.bayes.newton.{name}")
     adam = make(optimizer="adam", **options).fit(*data)
     assert adam.selected_ == fast.selected_ == ["a", "b"]

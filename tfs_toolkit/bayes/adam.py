@@ -42,7 +42,9 @@ class Minibatches(NamedTuple):
         rows = order[np.searchsorted(running[:-1], points)].T.astype(np.int32, order="C")
         inflation = np.float32(running[-1] / (B * np.maximum(weights, 1e-20)))
         noise = rng.standard_normal((U, 16 * B), np.float32)
-        return Minibatches(rows, inflation, noise, rng.integers(15 * B, size=steps, dtype=np.int32))
+        offsets = rng.integers(15 * B, size=steps, dtype=np.int32)
+        offsets[1::2] = offsets[:-1:2] + 16 * B  # opposite draws, whose errors cancel
+        return Minibatches(rows, inflation, np.hstack([noise, -noise]), offsets)
 
 
 def train(
@@ -56,6 +58,7 @@ def train(
     real: slice | np.ndarray = slice(None)
     if device.xla:  # it compiles for exact sizes, so these are rounded up, and seldom change
         more_D, more_S, more_w = (_rounded_up(size) - size for size in (D, S, w))
+        more_D = max(more_D, 16 - D)
         shared = np.pad(design.shared, [(0, 0), (0, more_D), (0, 0)])
         own = np.pad(design.own, [(0, 0), (0, more_S), (0, more_w), (0, 0)])
         design, real = design._replace(shared=shared, own=own), np.r_[:D, D + more_D + np.arange(w)]
@@ -71,9 +74,8 @@ def train(
 
 
 def _rounded_up(size: int) -> int:
-    """The next of 0, 1, 4, 16, 32, 64, 128, ..."""
-    bits = (size - 1).bit_length()
-    return size and 1 << (bits + bits % 2 * (bits < 4))
+    """The next power of two."""
+    return size and 1 << (size - 1).bit_length()
 
 
 def _train(

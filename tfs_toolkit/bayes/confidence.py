@@ -6,7 +6,7 @@ from tfs_toolkit.bayes.posterior import Posterior
 
 
 def confidence(
-    q: Posterior, columns: Tensor, is_focus: Tensor, weights: Tensor, noise: Tensor, criterion: str
+    q: Posterior, columns: Tensor, is_focus: Tensor, weights: Tensor, noise: tuple, criterion: str
 ) -> Tensor:
     """The confidence of S models on validation rows with these weights, (S, n): (S,).
 

@@ -43,7 +43,7 @@ def fit_model(
     K, D, n = int(codes.max()) + 1, len(columns), len(distinct)
     check_model(n, n if hessian.is_wide(D, n) and not intervals else D, K)
     X = columns.take(distinct, axis=1)
-    design = Design.of(X[None], one_hot(codes, K), np.float32(weights[None]))
+    design = Design.of(X[None], one_hot(codes, K), weights[None].astype(np.float32))
 
     scale, U = starting_scale(weights), sum(inference.hidden_units) + K
     bias = likelihood.bias_for(np.bincount(codes, weights) / weights.sum())

@@ -18,7 +18,6 @@ def precision(information: np.ndarray, likelihood: Likelihood, K: int) -> np.nda
     prior = likelihood.prior_precision(K)
     J = len(prior)
     D = information.shape[-1] // J
-    np.einsum("...ii->...i", information)[:] *= 1 + 1e-5  # rounding must not make it indefinite
     by_column = information.reshape(*information.shape[:-2], D, J, D, J)
     np.einsum("...dkdl->...dkl", by_column)[:] += prior
     return information

@@ -38,7 +38,7 @@ def forward(q: Posterior, columns: Tensor, noise: Tensor | tuple) -> tuple[Tenso
         if depth:
             values = tf.concat([tf.ones_like(values[:, :, :1]), tf.nn.relu(values)], axis=2)
         values, layer = dense(layer_q, layer_noise, values, first=depth == 0)
-        kl += layer.losses[0][:, 0]
+        kl += layer.losses[0]
     return values, kl
 
 
@@ -73,12 +73,17 @@ def _layer(kind: type, q: Posterior, draw: Callable) -> Any:
     """A layer for S models, with q as its posterior and N(0, 1) as its prior."""
     mean, scale = transpose(q.mean)[:, None], transpose(q.scale)[:, None]  # (S, 1, D, units)
     posterior = tfd.Independent(tfd.Normal(mean, scale), 2)
-    prior = tfd.Independent(tfd.Normal(tf.zeros_like(mean), tf.ones_like(scale)), 2)
+    prior = tfd.Normal(tf.zeros([], mean.dtype), 1)
+
+    def kl_of_each_model(posterior: Any, prior: Any, _: Tensor) -> Tensor:
+        return tf.reduce_sum(tfd.kl_divergence(posterior.distribution, prior), axis=[1, 2, 3])
+
     layer = kind(
         units=None,
         kernel_posterior_fn=lambda *_: posterior,
         kernel_prior_fn=lambda *_: prior,
         kernel_posterior_tensor_fn=draw,
+        kernel_divergence_fn=kl_of_each_model,
         bias_posterior_fn=None,  # the bias is the weight of the first input
         dtype=mean.dtype,
     )

@@ -81,7 +81,8 @@ class Categorical:
         pa = times_p(a)
         between = pa @ (pa if b is a else times_p(b)).mT
         within = (pa @ b.mT).reshape(*between.shape[:-2], Da, J, Db, 1)
-        return (within * np.eye(J, dtype=p.dtype)[:, None]).reshape(between.shape) - between
+        within = (within * np.eye(J, dtype=p.dtype)[:, None]).reshape(between.shape)
+        return (definite(within) if b is a else within) - between
 
 
 class Gaussian:
@@ -118,12 +119,18 @@ class Gaussian:
         return np.eye(1, dtype=np.float32)
 
     def information(self, a: np.ndarray, b: np.ndarray, p: np.ndarray) -> np.ndarray:
-        return a @ b.mT
+        return definite(a @ a.mT) if b is a else a @ b.mT
 
 
 Likelihood: TypeAlias = Categorical | Gaussian
 CATEGORICAL = Categorical()
 LIKELIHOODS: dict[str, Likelihood] = {"categorical": CATEGORICAL, "gaussian": Gaussian()}
+
+
+def definite(squares: np.ndarray) -> np.ndarray:
+    """Raise the diagonal of a float32 X X' in place, by more than rounding can have taken."""
+    np.einsum("...ii->...i", squares)[:] *= 1 + 1e-5
+    return squares
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

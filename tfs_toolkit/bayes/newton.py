@@ -63,19 +63,17 @@ def find_mode(
         height = _dot(mean.astype(float), observed - mean / 2) - normaliser
         return Point(mean, no_spread, height, slope - mean, no_spread)
 
+    newton_step = solver(design, start, likelihood)
     first = look(start[:, None])  # a fold's models all start alike, so one look serves them
-    point, last_step, heights = _climb(
-        look, first, solver(design, start, likelihood), tolerance, share
-    )
+    point, last_step, heights = _climb(look, first, newton_step, tolerance, share)
     mean = point.mean + last_step
 
     def curvature(part: Design, rows: slice) -> tuple[np.ndarray, ...]:
         variance = likelihood.variance(likelihood.expected(part.times(mean))[0])
         return (part.squared().sums(variance * part.weights[:, None, None]),)
 
-    return Fit(
-        Posterior(mean, _scale_for(*_sum_over_rows(curvature, design, mean[..., 0].size))), heights
-    )
+    [curvatures] = _sum_over_rows(curvature, design, mean[..., 0].size)
+    return Fit(Posterior(mean, _scale_for(curvatures)), heights)
 
 
 def maximise_elbo(
@@ -163,7 +161,7 @@ def _sum_over_rows(terms: Callable, design: Design, cells_a_row: int) -> list[np
 def _normaliser_and_slope(
     design: Design, p: np.ndarray, normaliser: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weighted sums over rows of the normaliser, and of the gradient, (y - p) x. It overwrites p."""
+    """Weighted sums over rows of the normaliser and of the gradient, (y - p) x. Overwrites p."""
     residual = np.subtract(design.targets, p, out=p)
     residual *= design.weights[:, None, None]
     return total(normaliser * design.weights[:, None])[..., None, None], design.sums(residual)

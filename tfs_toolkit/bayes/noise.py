@@ -33,3 +33,14 @@ def row_noise(units: int, rows: int, budget: int) -> np.ndarray:
     draws = 2 ** int(np.log2(np.clip(budget / rows, 4, 256)))
     noise = fixed_noise(draws, units, _DISTINCT_ROWS)
     return np.tile(noise, -(-rows // _DISTINCT_ROWS))[:, :, :rows]
+
+
+@lru_cache(maxsize=8)
+def weight_noise(draws: int, depth: int, units: int, inputs: int) -> np.ndarray:
+    """Draws for the weights of the layer at a depth, in opposite pairs: (M, units, inputs).
+
+    An input's draws are the same however many inputs follow it.
+    """
+    rng = np.random.default_rng(depth)
+    noise = rng.standard_normal((inputs, units, (draws + 1) // 2), np.float32).T
+    return np.concatenate([noise, -noise])[:draws].copy()

@@ -101,7 +101,9 @@ class FittedModel:
             return summary(own - LIKELIHOODS["categorical"].expected(rivals)[1])
 
         q = self.posterior.at(None)
-        return lambda columns: from_draws(against_the_rest, q, np.float32(columns), noise)
+        return lambda columns: from_draws(
+            against_the_rest, q, columns.astype(np.float32, copy=False), noise
+        )
 
     def interval(self, columns: np.ndarray, code: int, level: float) -> np.ndarray:
         """The central credible interval of one class's probability, from those draws: (n, 2)."""
@@ -135,4 +137,4 @@ class FittedModel:
             self.precision_factor, noise.reshape(shape[0], -1), lower=True, trans="T"
         )
         spread = likelihood.full(spread.reshape(noise.shape).swapaxes(0, 1), len(mean))
-        return (np.float32(spread / scale),)
+        return ((spread / scale).astype(np.float32),)

@@ -9,7 +9,7 @@ from tfs_toolkit.bayes import layers
 from tfs_toolkit.bayes.confidence import confidence
 from tfs_toolkit.bayes.design import Design, total
 from tfs_toolkit.bayes.newton import kl_from_prior
-from tfs_toolkit.bayes.noise import row_noise
+from tfs_toolkit.bayes.noise import row_noise, weight_noise
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.focused.search import Search
 from tfs_toolkit.threads import batches
@@ -17,54 +17,114 @@ from tfs_toolkit.threads import batches
 NETWORK_DRAWS = 2**15  # over all the rows
 
 
+class Batch(NamedTuple):
+    """The encoded columns of some folds' models."""
+
+    folds: slice
+    shared: np.ndarray  # (F, D) the picks'
+    own: np.ndarray  # (F, S, w) each candidate's
+
+    def design(self, search: Search) -> Design:
+        table = search.columns
+        return Design(
+            table[self.shared], table[self.own], search.targets, search.weights[self.folds]
+        )
+
+    def by_model(self) -> np.ndarray:
+        """(F S, D + w)."""
+        F, S, w = self.own.shape
+        return np.hstack([self.shared.repeat(S, axis=0), self.own.reshape(F * S, w)])
+
+
 class Scores(NamedTuple):
     """What each of some models is worth: (F, S) each."""
 
     criterion: np.ndarray  # the log score at the true class shares, or eq. 9
-    log_likelihood: np.ndarray  # of "focus or not", on the training sample
+    fit: np.ndarray  # the log likelihood of "focus or not", on the training sample
+    criterion_without: np.ndarray  # the same two for a network, with its candidate's weights cut
+    fit_without: np.ndarray
+    occam: np.ndarray  # what the ELBO charges for the weights
+    freedom: np.ndarray  # how many of the weights the data determine
+    design_effect: np.ndarray
 
 
-def score(
-    search: Search, folds: slice, columns: np.ndarray, q: Posterior, expected: np.ndarray
-) -> Scores:
-    """Score models of the encoded `columns`, (F, S, D), given draws of E[y]: (F, S, M, K, n)."""
+def gain_and_evidence(search: Search, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+    """What each model adds to the first, which has no candidate: (F, S - 1) each.
+
+    A network may beat the first by landing in a better optimum, through no merit of its candidate.
+    So it must also beat itself with the candidate's weights cut.
+    """
+    old, new = Scores(*(x[:, :1] for x in scores)), Scores(*(x[:, 1:] for x in scores))
+    gain = new.criterion - np.maximum(old.criterion, new.criterion_without)
+    if search.problem.criterion == "log_score":
+        # Each free weight flatters a training score by about a nat (Akaike's correction).
+        gain -= (new.freedom - old.freedom) * new.design_effect
+    fit = new.fit - np.maximum(old.fit, new.fit_without)
+    return gain, fit / new.design_effect - (new.occam - old.occam)
+
+
+def score(search: Search, batch: Batch, design: Design, q: Posterior) -> Scores:
+    """Score a batch of fitted models: (F, S, K, D + w)."""
+    D, likelihood = batch.shared.shape[1], search.likelihood
 
     def log_score(p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        by_row = search.likelihood.focus_log_prob(p, search.targets[0])
+        by_row = likelihood.focus_log_prob(p, search.targets[0])  # (F, S, M, n)
         return total(by_row * weights[:, None, None]).mean(axis=2)
 
-    fit = log_score(expected, search.weights[folds])
-    if search.problem.criterion != "log_score":
-        return Scores(_confidence(search, folds, columns, q), fit)
-    true_p, true_weights = at_true_shares(search, expected, folds)
-    return Scores(fit if true_p is expected else log_score(true_p, true_weights), fit)
+    def measure(q: Posterior) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        p, _ = likelihood.expected(central_logits(search, q, design))
+        fit = log_score(p, design.weights)
+        if search.problem.criterion != "log_score":
+            return _confidence(search, batch, q), fit, p
+        true_p, true_weights = at_true_shares(search, p, batch.folds)
+        return fit if true_p is p else log_score(true_p, true_weights), fit, p
+
+    criterion, fit, p = measure(q)
+    without = np.full((2, *fit.shape), -np.inf)
+    if q.deeper:
+        without[:] = measure(q.keeping(slice(D)).widened(q.mean.shape[-1], new_scale=0))[:2]
+    return Scores(
+        criterion,
+        fit,
+        without[0],
+        without[1],
+        *charges(search, q, D),
+        design_effect(search, design, p),
+    )
 
 
-def _confidence(search: Search, folds: slice, columns: np.ndarray, q: Posterior) -> np.ndarray:
+def _confidence(search: Search, batch: Batch, q: Posterior) -> np.ndarray:
     """Eq. 6-9 on the validation rows. The models all get the same draws."""
-    problem, (F, S, D) = search.problem, columns.shape
-    is_focus = np.float32(problem.outcome.codes[search.validation_rows] == 0)
-    weights = search.validation_weights[folds].repeat(S, axis=0)
-    q, columns = q.map(lambda part: part.reshape(F * S, *part.shape[2:])), columns.reshape(-1, D)
-    noise = search.validation_noise
+    problem, (F, S, _), q, columns = search.problem, batch.own.shape, _flat(q), batch.by_model()
+    is_focus = (problem.outcome.codes[search.validation_rows] == 0).astype(np.float32)
+    weights = search.validation_weights[batch.folds].repeat(S, axis=0)
+    shapes = (layer.mean.shape[1:] for layer in q.layers)
+    noise = tuple(weight_noise(problem.n_draws, k, *shape) for k, shape in enumerate(shapes))
 
     def of(some: slice) -> np.ndarray:
         data = search.validation_columns[columns[some]], is_focus, weights[some], noise
         return problem.device.run(confidence, q.at(some), *data, criterion=problem.criterion)
 
-    parts = batches(F * S, (noise.size + D) * len(is_focus), problem.device.cells)
+    cells = problem.n_draws * sum(q.units) * (len(is_focus) + columns.shape[1])
+    parts = batches(F * S, cells, problem.device.cells)
     return np.concatenate([of(some) for some in parts], dtype=float).reshape(F, S)
 
 
-def central_logits(search: Search, q: Posterior, columns: np.ndarray) -> np.ndarray:
-    """The logits at q's mean, (S, 1, K, n). A network has no such centre, so it gives draws."""
+def central_logits(search: Search, q: Posterior, design: Design) -> np.ndarray:
+    """The logits at q's mean, (F, S, 1, K, n). A network has no such centre, so it gives draws."""
     if not q.deeper:
-        return (q.mean @ columns)[:, None]
-    S, D, n = columns.shape
-    noise, device = row_noise(sum(q.units), n, NETWORK_DRAWS), search.problem.device
-    parts = batches(n, S * (noise[..., 0].size + D), device.cells, fewest=64)
-    draws = (device.run(layers.logits, q, columns[..., rows], noise[..., rows]) for rows in parts)
-    return np.concatenate(list(draws), axis=-1)
+        return design.times(q.mean)[:, :, None]
+    (F, S, w, n), q, device = design.own.shape, _flat(q), search.problem.device
+    columns = np.hstack([design.shared.repeat(S, axis=0), design.own.reshape(F * S, w, n)])
+    noise = row_noise(sum(q.units), n, NETWORK_DRAWS)
+    parts = batches(n, F * S * noise[..., 0].size, device.cells, fewest=64)
+    draws = [device.run(layers.logits, q, columns[..., rows], noise[..., rows]) for rows in parts]
+    return np.concatenate(draws, axis=-1).reshape(F, S, len(noise), -1, n)
+
+
+def _flat(q: Posterior) -> Posterior:
+    """(F, S, ...) -> (F S, ...), as the layers take it."""
+    return q.map(lambda part: part.reshape(-1, *part.shape[2:]))
 
 
 def at_true_shares(search: Search, p: np.ndarray, folds: slice) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,8 @@ from tfs_toolkit.focused.candidates import Candidates
 from tfs_toolkit.focused.screen import Screen
 from tfs_toolkit.focused.search import Model
 
+_DOUBT = 0.9  # the screen may overrate the best single feature
+
 
 def panel_credit(
     screen: Screen,
@@ -47,9 +49,6 @@ def panel_credit(
         price = np.where(hopeful, problem.prices.price[tried], np.inf)
         to_beat = np.maximum(to_beat, values.sum(axis=0) / price)
     return credit
-
-
-_DOUBT = 0.9  # the screen may overrate the best single feature
 
 
 def _run_through(steps: Iterator[Any]) -> tuple[np.ndarray, np.ndarray]:

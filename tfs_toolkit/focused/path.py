@@ -68,9 +68,9 @@ def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
             if count < len(steps):  # only other folds could go on
                 break
             candidates.append(_ranked(step))
-            if problem.max_features is None and count > len(problem.required):
-                if not step.is_earned[0]:
-                    break
+            needs_evidence = problem.max_features is None and count > len(problem.required)
+            if needs_evidence and not step.is_earned[0]:
+                break
             steps.append(step.models)
             may_stop = thresholds and count >= len(problem.required)
             if may_stop and thresholds.met_by(measure_steps(search, steps[-1:])[0].iloc[0]):
@@ -107,7 +107,7 @@ def _stop_reason(search: Search, picked: list[int]) -> str:
 
 
 def measure_steps(search: Search, steps: list[list[Model]]) -> tuple[pd.DataFrame, list]:
-    """The held-out figures and the ELBO of some steps, and P(focus) of each fold's held-out rows."""
+    """The held-out figures and the ELBO of some steps, and P(focus) of the held-out rows."""
     by_fold = [list(models) for models in zip(*steps, strict=True)]
     by_fold[0], elbos = _at_the_top_of_the_elbo(search, by_fold[0])
     folds = [f for f, rows in enumerate(search.held_out) if len(rows)]
@@ -119,7 +119,7 @@ def measure_steps(search: Search, steps: list[list[Model]]) -> tuple[pd.DataFram
 
 def _at_the_top_of_the_elbo(search: Search, models: list[Model]) -> tuple[list[Model], list[float]]:
     """Fold 0's models, which Newton's method left at their modes, and their ELBOs."""
-    problem, (K, n) = search.problem, search.targets.shape
+    problem, n = search.problem, len(search.rows)
     noise = row_noise(sum(models[0].q.units), n, ELBO_DRAWS)
 
     def finish(some: slice) -> list[tuple[Model, float]]:

@@ -1,9 +1,10 @@
 """A quick estimate of what every feature would gain, so that only the best few need be fitted.
 
-It tries one Newton step on "focus or not". With residuals r, curvatures h and the picked columns Z,
-a new column x gets the weight g / s, and gains g^2 / 2s, where
+It tries one Newton step on the log posterior of "focus or not". With residuals r, curvatures h, the
+prior variance v, and the picked columns Z with their means m, a new column x gets the weight g / s,
+and gains g^2 / 2s, where
 
-    A = Z'hZ + I,    b = Z'hx,    g = x'r - b'A^-1 Z'r,    s = x'hx + 1 - b'A^-1 b.
+    A = Z'hZ + I / v,    b = Z'hx,    g = x'r - b'A^-1 (Z'r - m),    s = x'hx + 1 / v - b'A^-1 b.
 
 s is a Schur complement: the curvature left in x once Z has explained what it can.
 
@@ -13,8 +14,9 @@ split into one part for each rival class, and the parts' gains are summed.
 
 import numpy as np
 
+from tfs_toolkit.bayes.design import Design
 from tfs_toolkit.bayes.hessian import inverse_cholesky
-from tfs_toolkit.bayes.likelihoods import softmax
+from tfs_toolkit.bayes.likelihoods import definite, softmax
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.focused.candidates import NONE, Candidates
 from tfs_toolkit.focused.evidence import at_true_shares, central_logits, price_of_weights
@@ -28,9 +30,9 @@ _CELLS_OF_FOLDS = 2**25  # folds are screened together, up to this much working 
 class Screen:
     """Estimates for every feature, which are renewed only where they might matter.
 
-    A feature's gain mostly falls as others are picked. So an old estimate is a fair upper bound, and
-    only those at the top are renewed (Minoux's lazy greedy search). It can also rise, so all are
-    renewed each time that the picks have tripled, and before the search may stop.
+    A feature's gain mostly falls as others are picked. So an old estimate is a fair upper bound,
+    and only those at the top are renewed (Minoux's lazy greedy search). A gain can also rise, so
+    all are renewed each time that the picks have tripled, and whenever the search might stop.
     """
 
     def __init__(self, search: Search) -> None:
@@ -74,29 +76,27 @@ class Screen:
         everything, folds = np.flatnonzero(allowed.any(axis=0)), np.arange(len(allowed))
 
         def top(count: int, among: np.ndarray) -> np.ndarray:
-            priority = candidates.priority(self.value + bonus, self.evidence)
-            count, best = min(count, among.shape[1] - 1), np.zeros_like(among)
-            best[
-                folds[:, None],
-                np.argpartition(-priority * 1 + np.where(among, 0, np.inf), count)[:, :count],
-            ] = True
-            # Cheap, marginal candidates must not crowd out the surest one.
-            best[folds, np.where(among, self.evidence, -np.inf).argmax(axis=1)] |= (
-                candidates.heeds_bar
+            priority = np.where(
+                among, candidates.priority(self.value + bonus, self.evidence), -np.inf
             )
+            places = np.argpartition(-priority, min(count, among.shape[1] - 1))[:, :count]
+            best = np.zeros_like(among)
+            best[folds[:, None], places] = True
+            # Cheap, marginal candidates must not crowd out the surest one.
+            surest = np.where(among, self.evidence, -np.inf).argmax(axis=1)
+            best[folds, surest] |= candidates.heeds_bar
             return best & among
 
         at_a_time = max(_FEWEST_RENEWED, len(everything) // (10 * len(folds)))
-        is_due = step > 3 * self.made_at[everything].min() or problem.inference.hidden_units
-        if is_due or len(everything) <= at_a_time:
+        is_due = step > 3 * self.made_at[everything].min() or len(everything) <= at_a_time
+        if is_due or problem.inference.hidden_units:  # an interaction is a gain that rises
             self.renew(models, everything)
-        while ((best := top(problem.shortlist, allowed)) & (is_old := self.made_at != step)).any():
+        while (top(problem.shortlist, allowed) & (is_old := self.made_at != step)).any():
             self.renew(models, np.flatnonzero(top(at_a_time, allowed & is_old).any(axis=0)))
-        surest = self.evidence[0].max(where=allowed[0], initial=-np.inf)
-        if problem.max_features is None and surest < 2 * candidates.bar[0]:
+        is_clear = (self.evidence[0] > 2 * candidates.bar[0])[allowed[0]].any()
+        if problem.max_features is None and not is_clear:
             self.renew(models, everything)
-            return top(problem.shortlist, allowed)
-        return best
+        return top(problem.shortlist, allowed)
 
 
 def _steps(models: list[Model]) -> int:
@@ -110,14 +110,17 @@ def _estimates(
     Z = search.columns[columns_of(models)]  # (F, D, n)
     (F, D, n), K = Z.shape, len(search.targets)
     q = Posterior.stack([model.q for model in models])
-    r, h = _residuals(search, central_logits(search, q, Z).mean(axis=1), folds)  # (F, R, n)
+    design = Design.of(Z, search.targets, search.weights[folds])
+    logits = central_logits(search, q.at(slice(None), None), design)
+    r, h = _residuals(search, logits[:, 0].mean(axis=1), folds)  # (F, R, n)
 
-    hZ = Z * h[:, :1]
-    A = hZ @ Z.mT
-    whiten = inverse_cholesky(A + np.eye(D, dtype=A.dtype) * (1 + 1e-5 * A))  # A^-1/2
-    picked_g = whiten @ (Z @ r.mT)  # (F, D, R)
+    hZ, v = Z * h[:, :1], search.likelihood.focus_prior_variance(K)
+    whiten = inverse_cholesky(definite(hZ @ Z.mT) + np.eye(D, dtype=np.float32) / v)  # A^-1/2
+    picked_g = Z @ r.mT  # (F, D, R)
+    if not q.deeper:
+        picked_g[:, :, 0] -= q.mean[:, 0]  # the prior's pull
+    picked_g = whiten @ picked_g
     probes = np.concatenate([hZ, r], axis=1).reshape(-1, n)
-    prior_variance = search.likelihood.focus_prior_variance(K)
 
     def estimate(part: slice) -> np.ndarray:
         x = search.columns[columns[part]]
@@ -127,9 +130,9 @@ def _estimates(
         curvature = (h.reshape(-1, n) @ np.square(x).T).reshape(g.shape)
         # Z is taken to explain the same share of x under every h.
         explained = np.einsum("fdc,fdc->fc", b, b) / (curvature[:, 0] + 1e-30)
-        s = 1 + np.maximum(1 - explained, 0)[:, None] * curvature
+        s = 1 / v + np.maximum(1 - explained, 0)[:, None] * curvature
         weight, share = g[:, 0] / s[:, 0], search.level_discount[columns[part]]
-        occam, freedom = price_of_weights(0, curvature[:, 0], prior_variance)
+        occam, freedom = price_of_weights(0, curvature[:, 0], v)
         gain = share * (g[:, 1] - s[:, 1] * weight / 2) * weight - freedom  # at the true shares
         evidence = share * g[:, 0] * weight / 2 - occam
         if K > 2:  # one estimate misses a class between two others, and the other is noisy

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from tfs_toolkit.bayes.adam import Minibatches
 from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, one_hot
-from tfs_toolkit.bayes.noise import fixed_noise
 from tfs_toolkit.bayes.posterior import Posterior, bias_only, padded, starting_scale
 from tfs_toolkit.focused.diversity import Diversity
 from tfs_toolkit.focused.problem import Problem
@@ -62,24 +61,22 @@ class Search:
         curves = fit_curves(*sample, allowed=problem.usable & problem.curves)
         self.encoding, self.columns = fit_encoding(*sample, problem.usable, curves, for_search=True)
 
-        self.units = sum(problem.inference.hidden_units) + outcome.n_classes
         if problem.inference.by_adam:
-            sizes = problem.inference.adam_steps, MINIBATCH, self.units
+            units = sum(problem.inference.hidden_units) + outcome.n_classes
+            sizes = problem.inference.adam_steps, MINIBATCH, units
             self.minibatches = Minibatches.draw(self.codes, self.weights[0], *sizes, rng)
 
         if problem.criterion == "recall":  # it looks at no other rows
             validation = validation[outcome.codes[validation] == 0]
         self.validation_rows = validation
-        self.validation_weights = np.float32(is_used[:, validation] * outcome.weights[validation])
+        self.validation_weights = (is_used[:, validation] * outcome.weights[validation]).astype(
+            np.float32
+        )
 
     @cached_property
     def validation_columns(self) -> np.ndarray:
         encoded = self.encoding.encode(self.problem.table.values[:, self.validation_rows])
         return np.pad(encoded, [(0, 1), (0, 0)])  # for ZEROS
-
-    @cached_property
-    def validation_noise(self) -> np.ndarray:
-        return fixed_noise(self.problem.n_draws, self.units)
 
     @cached_property
     def true_weights(self) -> np.ndarray:

@@ -51,9 +51,10 @@ def training_sample(
 ) -> Sample:
     """Thin the larger classes.
 
-    "capped" keeps at most max(4 x focus rows, 2,000) of each, since more add little, and at most
-    25,000 of the focus itself. "balanced" gives every class the focus's weight: a smaller class
-    keeps its rows and counts them for more.
+    "capped" keeps at most 25,000 focus rows. Each other class keeps four times as many, or 2,000 if
+    that is more, since further rows add little. Four or more such classes share three classes'
+    worth. "balanced" gives every class the focus's weight: a smaller class keeps its rows and
+    counts them for more.
     """
     codes = outcome.codes[rows]
     caps = np.full(outcome.n_classes, len(rows))
@@ -73,7 +74,7 @@ def training_sample(
 def weigh(
     outcome: Outcome, times: np.ndarray, rows: np.ndarray, kept: np.ndarray, balance: str
 ) -> Sample:
-    """The sample that `kept` is of `rows`, for a fold that uses each of the table's rows `times`."""
+    """Weigh the rows `kept` of some `rows`, for a fold that uses each row so many `times`."""
     weights, K = outcome.weights * times, outcome.n_classes
     true_totals, totals = (np.bincount(outcome.codes[r], weights[r], K) for r in (rows, kept))
     present, weights = totals > 0, weights[kept]

@@ -6,18 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from tfs_toolkit.bayes import adam, newton
-from tfs_toolkit.bayes.design import Design
 from tfs_toolkit.bayes.posterior import Posterior, random_network
 from tfs_toolkit.focused.candidates import NONE
-from tfs_toolkit.focused.evidence import central_logits, charges, design_effect, score
-from tfs_toolkit.focused.search import Model, Search, columns_of
+from tfs_toolkit.focused.evidence import Batch, Scores, gain_and_evidence, score
+from tfs_toolkit.focused.search import MINIBATCH, Model, Search, columns_of
 from tfs_toolkit.tables.encoding import ZEROS
 from tfs_toolkit.tables.footprint import check_model
 from tfs_toolkit.threads import batches, on_threads
 
 TOLERANCE = 0.25  # nats that Newton's method may leave
-SHARE = 0.01  # or this share of a candidate's gain, if that is more
-MOST_CELLS = 2**25  # in the largest array of a batch, unless one model needs more
+SHARE = 0.001  # or this share of a candidate's gain, if that is more
+MOST_CELLS = 2**25  # in a batch that outgrows the cache, unless one model needs more
 
 
 class Trials(NamedTuple):
@@ -39,30 +38,22 @@ def fit_candidates(
     `on_batch` is told what share of the work each batch was.
     """
     F, S = shortlist.shape
-    forms = search.encoding.blocks[:, shortlist].swapaxes(0, 1).reshape(F, 2 * S, -1)
-    own = np.concatenate([np.full_like(forms[:, :1], ZEROS), forms], axis=1)  # (F, 1 + 2 S, w)
-    figures, posterior_at = _fit_all(search, models, own, on_batch)
-
-    criterion, fit, criterion_without, fit_without, occam, freedom, effect = figures
-    gain = criterion - np.maximum(criterion[:, :1], criterion_without)
-    if search.problem.criterion == "log_score":
-        # Each free weight flatters a training score by about a nat (Akaike's correction).
-        gain -= (freedom - freedom[:, :1]) * effect
-    evidence = (fit - np.maximum(fit[:, :1], fit_without)) / effect - (occam - occam[:, :1])
+    straight, bent = search.encoding.blocks[:, shortlist]  # (F, S, w) each
+    own = np.hstack([np.full_like(straight[:, :1], ZEROS), straight, bent])
+    scores, posterior_at = _fit_all(search, models, own, on_batch)
+    gain, evidence = gain_and_evidence(search, scores)  # (F, 2 S)
     if not np.isfinite([gain, evidence]).all():
         raise ValueError(adam.DIVERGED)
-
-    has_curve = (own[:, 1 + S :] != ZEROS).any(axis=2)
-    curved = has_curve & (evidence[:, 1 + S :] > evidence[:, 1 : 1 + S])
-    better = 1 + np.arange(S) + S * curved
+    curved = (bent != ZEROS).any(axis=2) & (evidence[:, S:] > evidence[:, :S])
+    better = np.arange(S) + S * curved
 
     def model_at(f: int, place: int) -> Model:
-        old, feature, form = models[f], int(shortlist[f, place]), better[f, place]
+        old, feature, form = models[f], int(shortlist[f, place]), 1 + better[f, place]
         if feature == NONE:
             return old
         columns = np.append(old.columns, own[f, form][own[f, form] != ZEROS])
-        picked, bent = [*old.picked, feature], [*old.curved, bool(curved[f, place])]
-        return Model(picked, bent, columns, posterior_at(f, form))
+        picked, forms = [*old.picked, feature], [*old.curved, bool(curved[f, place])]
+        return Model(picked, forms, columns, posterior_at(f, form))
 
     gain, evidence = (np.take_along_axis(x, better, axis=1) for x in (gain, evidence))
     evidence[shortlist == NONE] = -np.inf
@@ -71,10 +62,10 @@ def fit_candidates(
 
 def _fit_all(
     search: Search, models: list[Model], own: np.ndarray, on_batch: Callable
-) -> tuple[np.ndarray, Callable[[int, int], Posterior]]:
+) -> tuple[Scores, Callable[[int, int], Posterior]]:
     """Fit the models with each block of `own` columns, (F, S, w), a batch at a time.
 
-    Returns the figures of `_fit_batch`, (7, F, S), and a way to get any one posterior.
+    Returns their scores, and a way to get the posterior of any one.
     """
     problem, shared = search.problem, columns_of(models)
     (F, S, _), D = own.shape, shared.shape[1]
@@ -88,75 +79,63 @@ def _fit_all(
         layers = [D - 1, *hidden, len(search.targets)]
         start = Posterior.stack(F * [random_network(layers, search.new_scale, search.rng)])
 
-    needed = widths + (np.arange(S) == 0)  # the first has no columns of its own
+    # The widest go first, so that a batch needs little filling out. Empty blocks are left out,
+    # except for the first, which stands for the picks alone.
+    needed = widths + (np.arange(S) == 0)
     order = np.argsort(-needed, axis=1, kind="stable")[:, : np.count_nonzero(needed, axis=1).max()]
     jobs = list(_batches(search, D, np.take_along_axis(needed, order, axis=1).max(axis=0)))
-    figures = np.ones((7, F, S))  # an empty block is not fitted, and its figures are never used
-    found_in = np.zeros((2, F, S), int)  # which job, and where in it
+    scores = np.ones((len(Scores._fields), F, S))
+    job_of, place_of = np.zeros((2, F, S), int)
 
-    def run(number: int) -> Posterior:
-        folds, places, w = jobs[number]
-        index = np.arange(F)[folds, None], order[folds, places]
-        columns = shared[folds], own[*index, :w]
-        q, figures[:, *index] = _fit_batch(search, folds, *columns, start.at(folds))
-        found_in[0][index], found_in[1][index] = number, np.arange(index[1].shape[1])
+    def run(job: int) -> Posterior:
+        folds, places, w = jobs[job]
+        f, s = np.arange(F)[folds, None], order[folds, places]
+        batch = Batch(folds, shared[folds], own[f, s, :w])
+        q, scores[:, f, s] = _fit_batch(search, batch, start.at(folds))
+        job_of[f, s], place_of[f, s] = job, np.arange(s.shape[1])
         on_batch(1 / len(jobs))
         return q
 
     posteriors = on_threads(run, range(len(jobs)))
 
     def posterior_at(f: int, s: int) -> Posterior:
-        number, place = found_in[:, f, s]
-        real = np.append(np.arange(len(models[f].columns)), D + np.arange(widths[f, s]))
-        return posteriors[number].at(f - jobs[number][0].start, place).keeping(real)
+        first_fold = jobs[job_of[f, s]][0].start
+        q = posteriors[job_of[f, s]].at(f - first_fold, place_of[f, s])
+        return q.keeping(np.append(np.arange(len(models[f].columns)), D + np.arange(widths[f, s])))
 
-    return figures, posterior_at
+    return Scores(*scores), posterior_at
 
 
 def _batches(search: Search, D: int, widths: np.ndarray) -> Iterator[tuple[slice, slice, int]]:
-    """Folds, places among the candidates, which come widest first, and the widest of those."""
+    """Some folds, some places among the candidates, and the width of the widest of those."""
     (F, n), K, problem = search.weights.shape, len(search.targets), search.problem
     done = 0
     while done < len(widths):
         w = int(widths[done])
         cells = n * (K + w) + K * w * K * (D + w)  # one model's logits, columns and Hessian
         if problem.inference.by_adam:
-            cells = n * (K + D + w + sum(problem.inference.hidden_units))
+            cells = n * w + 8 * MINIBATCH * (K + D + w + sum(problem.inference.hidden_units))
+        # A default shortlist stays together if it can, since it shares one factored Hessian.
         most = max(problem.device.cells // cells, min(10, MOST_CELLS // cells), 1)
         S = min(most, len(widths) - done)
-        for folds in batches(F, S * cells, problem.device.cells):
+        for folds in batches(F, S * cells, problem.device.cells // 2):
             yield folds, slice(done, done + S), w
         done += S
 
 
-def _fit_batch(
-    search: Search, folds: slice, shared: np.ndarray, own: np.ndarray, start: Posterior
-) -> tuple[Posterior, list[np.ndarray]]:
-    """Fit and score the models of some encoded columns, (F, D) and (F, S, w)."""
-    problem, likelihood, table = search.problem, search.likelihood, search.columns
-    design = Design(table[shared], table[own], search.targets, search.weights[folds])
-    (F, S, w), D = own.shape, shared.shape[1]
-    columns = np.concatenate([shared[:, None].repeat(S, axis=1), own], axis=2)  # (F, S, D + w)
-
-    def expected_under(q: Posterior) -> np.ndarray:
-        flat = q.map(lambda part: part.reshape(F * S, *part.shape[2:]))
-        logits = central_logits(search, flat, table[columns.reshape(F * S, -1)])
-        return likelihood.expected(logits.reshape(F, S, *logits.shape[1:]))[0]
-
+def _fit_batch(search: Search, batch: Batch, start: Posterior) -> tuple[Posterior, np.ndarray]:
+    """Fit some models together from their folds' starts, and score them."""
+    problem, likelihood, design = search.problem, search.likelihood, batch.design(search)
     if problem.inference.by_adam:
-        start = start.widened(D + w, search.new_scale)
+        start = start.widened(batch.shared.shape[1] + batch.own.shape[2], search.new_scale)
         q, _ = adam.train(design, start, search.minibatches, problem.inference, problem.device)
-        expected = expected_under(q)
     else:
         tolerance = np.inf if likelihood.is_quadratic else TOLERANCE
         q, _ = newton.find_mode(design, start.mean, likelihood, tolerance, SHARE)
-        expected = likelihood.expected(design.times(q.mean)[:, :, None])[0]
 
-    without = np.full((2, F, S), -np.inf)
-    if q.deeper:
-        # A network may beat the picks' own by landing in a better optimum, through no merit of its
-        # candidate. So it must also beat itself with the candidate's weights cut.
-        cut = q.keeping(slice(D)).widened(D + w, new_scale=0)
-        without[:] = score(search, folds, columns, cut, expected_under(cut))
-    scores = score(search, folds, columns, q, expected)
-    return q, [*scores, *without, *charges(search, q, D), design_effect(search, design, expected)]
+    def score_some(s: slice) -> Scores:
+        some = batch._replace(own=batch.own[:, s]), design._replace(own=design.own[:, s])
+        return score(search, *some, q.at(slice(None), s))
+
+    parts = batches(batch.own.shape[1], design.weights.size * sum(q.units))
+    return q, np.concatenate(on_threads(score_some, parts), axis=2)

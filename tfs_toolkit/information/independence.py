@@ -45,11 +45,13 @@ def misfit_by_chance(expected: float) -> float:
     )
 
 
-@compiled(error_model="numpy", forceinline=True)
-def rejects(statistic: float, freedom: float) -> bool:
-    """Whether `z_score` would pass FIVE_PERCENT, without taking the root."""
+def _critical(freedom: np.ndarray) -> np.ndarray:
+    """The statistic at which `z_score` reaches FIVE_PERCENT."""
     variance = 2 / (9 * freedom)
-    return statistic > freedom * (1 - variance + FIVE_PERCENT * math.sqrt(variance)) ** 3
+    return freedom * (1 - variance + FIVE_PERCENT * np.sqrt(variance)) ** 3
+
+
+CRITICAL = _critical(np.maximum(np.arange(17) - 1, 1))  # by the parts of a cell: 4 x 4 at most
 
 
 @compiled(error_model="numpy")

@@ -9,13 +9,19 @@ parts them all.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tfs_toolkit.information.binning import Binned, Weights
 from tfs_toolkit.information.compiling import compiled
-from tfs_toolkit.information.independence import misfit, misfit_by_chance, rejects, z_score
+from tfs_toolkit.information.independence import (
+    CRITICAL,
+    FIVE_PERCENT,
+    misfit,
+    misfit_by_chance,
+    z_score,
+)
 
 
 class Estimator(NamedTuple):
@@ -29,6 +35,7 @@ class Estimator(NamedTuple):
 _inlined = compiled(error_model="numpy", forceinline=True)
 _compiled = compiled(error_model="numpy")
 X, Y = 0, 1  # the two sides. A cell is the bins ((x0, x1), (y0, y1)), upper ends excluded
+ONE = np.uint64(1)  # unsigned indexes are faster
 
 
 @_compiled
@@ -89,68 +96,111 @@ def _middle(mass: np.ndarray, side: int, low: int, high: int) -> int:
     return edge if mass[side, low] < mass[side, edge] < mass[side, high] else low
 
 
-@_inlined
-def _cut(
-    mass: np.ndarray, side: int, span: tuple, ordered: int, parts: int, edges: np.ndarray
-) -> int:
-    """Write the edges of a side cut into 2 or 4 parts, and return how many parts there are."""
-    low, high = span
-    found, edges[side, 0] = 0, low
-    if ordered == 0:
-        for found in range(high - low):
-            edges[side, found] = low + found
-    else:
-        top = min(high, ordered)  # the missing values, past it, are a part of their own
-        middle = _middle(mass, side, low, top)
-        first = _middle(mass, side, low, middle) if parts == 4 else low
-        third = _middle(mass, side, middle, top) if parts == 4 else low
-        for edge in (first, middle, third, top):
-            if edges[side, found] < edge < high:
-                found += 1
-                edges[side, found] = edge
-    edges[side, found + 1] = high
-    return found + 1
+class Grid(NamedTuple):
+    """Where both sides are cut at one depth. A cell is one part of X with one part of Y."""
+
+    parts: np.ndarray  # (2,) how many each side has
+    edges: np.ndarray  # (2, parts + 1) the bin at which each part starts
+    finer: np.ndarray  # (2, parts + 1) the first of the next depth's parts that lies in each
+    filled: np.ndarray  # (2, parts + 1) how many of the earlier parts have any rows
+    inverse_mass: np.ndarray  # (2, parts + 1) or 0 for an empty part
 
 
 @_inlined
-def _cut_both(
-    mass: np.ndarray, cell: tuple, ordered: tuple, parts: int, edges: np.ndarray
-) -> tuple:
-    return _cut(mass, X, cell[X], ordered[X], parts, edges), _cut(
-        mass, Y, cell[Y], ordered[Y], parts, edges
-    )
+def _grid(bins: int) -> Grid:
+    counts = np.zeros((4, 2, bins + 2), np.uint64)
+    return Grid(counts[0, 0], counts[1], counts[2], counts[3], np.zeros((2, bins + 2)))
 
 
 @_inlined
-def _test(
-    table: np.ndarray, mass: np.ndarray, edges: np.ndarray, parts: tuple, unit: float, first: bool
-) -> tuple[float, int, int, float]:
-    """The chi-square statistic of a cut cell, against the product of the marginals.
+def _refine(table: np.ndarray, mass: np.ndarray, ordered: tuple, coarse: Grid, fine: Grid) -> None:
+    """Cut every part of the coarse grid, and write the result into the fine one."""
+    edges = fine.edges
+    for side in (X, Y):
+        found = 0
+        for part in range(coarse.parts[side]):
+            coarse.finer[side, part] = found
+            low, high = np.int64(edges[side, found]), np.int64(coarse.edges[side, part + ONE])
+            if ordered[side] == 0:
+                for level in range(low + 1, high):
+                    found += 1
+                    edges[side, found] = level
+            elif high > low + 1:
+                top = min(high, ordered[side])  # missing values, past it, are a part of their own
+                for edge in (_middle(mass, side, low, top), top):
+                    if edges[side, found] < edge < high:
+                        found += 1
+                        edges[side, found] = edge
+            found += 1
+            edges[side, found] = high
+        coarse.finer[side, coarse.parts[side]] = fine.parts[side] = found
+        for part in range(found):
+            weight = mass[side, edges[side, part + 1]] - mass[side, edges[side, part]]
+            fine.inverse_mass[side, part] = 1 / weight if weight > 0 else 0
+            fine.filled[side, part + 1] = fine.filled[side, part] + (weight > 0)
+    for part in range(fine.parts[X]):
+        _finish_line(table, edges[X, part + ONE])
 
-    The first test decides whether there is any dependence at all, so it is the one that must hold
-    for sparse tables. Also returns the parts with mass on each side, and the statistic's mean by
-    chance.
+
+@_inlined
+def _bins(grid: Grid, i: np.uint64, j: np.uint64) -> tuple:
+    """A cell's x0, x1, y0 and y1."""
+    return grid.edges[X, i], grid.edges[X, i + ONE], grid.edges[Y, j], grid.edges[Y, j + ONE]
+
+
+@_inlined
+def _within(grid: Grid, parts: tuple) -> tuple:
+    """The next depth's parts that make up some of this one's. Both are (i0, i1, j0, j1)."""
+    i0, i1, j0, j1 = parts
+    return grid.finer[X, i0], grid.finer[X, i1], grid.finer[Y, j0], grid.finer[Y, j1]
+
+
+@_inlined
+def _is_uneven(
+    table: np.ndarray, grid: Grid, parts: tuple, n: int, rows: float, scale: float
+) -> bool:
+    """Pearson's test of a cell in n x n parts or fewer, against the product of the marginals.
+
+    The statistic is the sum of observed^2 / expected, less the rows. The loops always run n times,
+    over empty parts if need be, since a processor is slow to leave a loop of unknown length.
     """
-    x0, x1, y0, y1 = edges[X, 0], edges[X, parts[X]], edges[Y, 0], edges[Y, parts[Y]]
-    area = (mass[X, x1] - mass[X, x0]) * (mass[Y, y1] - mass[Y, y0])
-    per_row = 1 / unit
-    density = _weight(table, x0, x1, y0, y1) * per_row / area
-    statistic, by_chance, r, cells = 0.0, 0.0, 0, 0
-    for i in range(parts[X]):
-        low, high = edges[X, i], edges[X, i + 1]
-        strip = density * (mass[X, high] - mass[X, low])
-        r += strip > 0
-        for j in range(parts[Y]):
-            expected = strip * (mass[Y, edges[Y, j + 1]] - mass[Y, edges[Y, j]])
+    i0, i1, j0, j1 = parts
+    squares = 0.0
+    for a in range(n):
+        i, line = min(i0 + np.uint64(a), i1), 0.0
+        x0, x1 = grid.edges[X, i], grid.edges[X, min(i + ONE, i1)]
+        for b in range(n):
+            j = min(j0 + np.uint64(b), j1)
+            observed = _weight(table, x0, x1, grid.edges[Y, j], grid.edges[Y, min(j + ONE, j1)])
+            line += observed**2 * grid.inverse_mass[Y, j]
+        squares += line * grid.inverse_mass[X, i]
+    cells = (grid.filled[X, i1] - grid.filled[X, i0]) * (grid.filled[Y, j1] - grid.filled[Y, j0])
+    return squares * scale - rows > CRITICAL[cells]
+
+
+@_inlined
+def _first_test(
+    table: np.ndarray, mass: np.ndarray, grid: Grid, unit: float, ordered: tuple
+) -> float:
+    """The z-score of the whole table on a grid.
+
+    It decides whether there is any dependence at all, so it must hold for sparse tables too.
+    """
+    total = mass[X, grid.edges[X, grid.parts[X]]]
+    statistic, by_chance = 0.0, 0.0
+    for i in range(grid.parts[X]):
+        for j in range(grid.parts[Y]):
+            x0, x1, y0, y1 = _bins(grid, i, j)
+            expected = (mass[X, x1] - mass[X, x0]) * (mass[Y, y1] - mass[Y, y0]) / (total * unit)
             if expected > 0:
-                observed = _weight(table, low, high, edges[Y, j], edges[Y, j + 1]) * per_row
-                cells += 1
-                if first:
-                    statistic += misfit(observed, expected)
-                    by_chance += misfit_by_chance(expected)
-                else:
-                    statistic += (observed - expected) ** 2 / expected
-    return statistic, r, cells // r, by_chance
+                statistic += misfit(_weight(table, x0, x1, y0, y1) / unit, expected)
+                by_chance += misfit_by_chance(expected)
+    r, c = float(grid.filled[X, grid.parts[X]]), float(grid.filled[Y, grid.parts[Y]])
+    freedom = r * c - 1
+    if not (ordered[X] and ordered[Y]):
+        # A contingency table's, plus the 2 that makes a 2 x 2 as strict as a cut square.
+        freedom = min((r - 1) * (c - 1) + 2, by_chance)
+    return z_score(statistic, max(1.0, freedom))
 
 
 @_compiled
@@ -173,47 +223,49 @@ def estimate(estimator: Estimator, a: int, b: int, cells: np.ndarray) -> tuple[f
     table, mass, unit = _tabulate(estimator, a, b)
     x_bins, y_bins = estimator.data.bins[a], estimator.data.bins[b]
     ordered = estimator.data.ordered[a], estimator.data.ordered[b]
-    total, edges = mass[X, x_bins], np.empty(mass.shape, np.int64)
-    _finish_line(table, x_bins)
+    total, any_order, most = mass[X, x_bins], max(ordered) > 0, max(x_bins, y_bins)
+    if total == 0:
+        return 0.0, -np.inf, 0
+    grid, halves, quarters = _grid(most), _grid(most), _grid(most)
+    grid.parts[:2], grid.edges[X, 1], grid.edges[Y, 1] = 1, x_bins, y_bins
+    _refine(table, mass, ordered, grid, halves)
+    _refine(table, mass, ordered, halves, quarters)
 
-    information, first_z, found = 0.0, -np.inf, 0
-    waiting, first = [((0, x_bins), (0, y_bins))], True
-    while waiting and total > 0:
-        (x0, x1), (y0, y1) = cell = waiting.pop()
-        weight, split = _weight(table, x0, x1, y0, y1), False
-        for n in (2, 4):
-            if weight == 0 or (split and not first) or (n == 4 and not estimator.lookahead):
-                break
-            parts = _cut_both(mass, cell, ordered, n, edges)
-            for i in range(1, parts[X]):
-                _finish_line(table, edges[X, i])
-            statistic, r, c, by_chance = _test(table, mass, edges, parts, unit, first)
-            freedom = max(1.0, r * c - 1.0)
-            if first and not (ordered[X] and ordered[Y]):
-                # A contingency table's, plus the 2 that makes a 2 x 2 as strict as a cut square.
-                freedom = max(1.0, min((r - 1) * (c - 1) + 2.0, by_chance))
-            if first:
-                first_z = max(first_z, z_score(statistic, freedom))
-            split |= rejects(statistic, freedom)
-        if first and not (split or ordered[X] or ordered[Y]):
-            split = x_bins > 1 and _same_variable(table, mass)
-        first = False
+    first_z = _first_test(table, mass, halves, unit, ordered)
+    if estimator.lookahead and any_order:
+        first_z = max(first_z, _first_test(table, mass, quarters, unit, ordered))
+    split = first_z > FIVE_PERCENT or (not any_order and x_bins > 1 and _same_variable(table, mass))
 
-        if split:
-            parts = _cut_both(mass, cell, ordered, 2, edges)
-            for i in range(parts[X]):
-                for j in range(parts[Y]):
-                    x_span, y_span = (edges[X, i], edges[X, i + 1]), (edges[Y, j], edges[Y, j + 1])
-                    if ordered[X] or ordered[Y] or _weight(table, *x_span, *y_span) > 0:
-                        waiting.append((x_span, y_span))
-            continue
-        area = (mass[X, x1] - mass[X, x0]) * (mass[Y, y1] - mass[Y, y0])
-        nats = weight / total * math.log(weight * total / area) if weight > 0 else 0.0
-        information += nats
-        if found < len(cells):
-            cells[found, 0], cells[found, 1], cells[found, 2], cells[found, 3] = x0, x1, y0, y1
-            cells[found, 4], cells[found, 5] = weight / total, nats
-        found += 1
+    information, found, first = 0.0, 0, True
+    waiting: list[Any] = [(np.uint64(0), np.uint64(0))]
+    while waiting:  # the cells of one depth
+        deeper = waiting[:0]
+        for i, j in waiting:
+            x0, x1, y0, y1 = _bins(grid, i, j)
+            weight = _weight(table, x0, x1, y0, y1)
+            area = (mass[X, x1] - mass[X, x0]) * (mass[Y, y1] - mass[Y, y0])
+            i0, i1, j0, j1 = parts = _within(grid, (i, i + ONE, j, j + ONE))
+            if not first:
+                rows, scale = weight / unit, area / (weight * unit)
+                split = weight > 0 and _is_uneven(table, halves, parts, 2, rows, scale)
+                if weight > 0 and estimator.lookahead and not split:
+                    split = _is_uneven(table, quarters, _within(halves, parts), 4, rows, scale)
+            if split and (first or (i1 - i0) * (j1 - j0) > 1):
+                for k in range(i0, i1):
+                    for m in range(j0, j1):
+                        if any_order or _weight(table, *_bins(halves, k, m)) > 0:
+                            deeper.append((k, m))
+                continue
+            nats = weight / total * math.log(weight * total / area) if weight > 0 else 0.0
+            information += nats
+            if found < len(cells):
+                cells[found, 0], cells[found, 1], cells[found, 2], cells[found, 3] = x0, x1, y0, y1
+                cells[found, 4], cells[found, 5] = weight / total, nats
+            found += 1
+        waiting, first = deeper, False
+        if waiting:
+            grid, halves, quarters = halves, quarters, grid
+            _refine(table, mass, ordered, halves, quarters)
     return max(round(information, 12), 0.0), first_z, found  # so that equal columns tie
 
 
