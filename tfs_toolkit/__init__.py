@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from tfs_toolkit import charts, course, datasets, widgets
     from tfs_toolkit.bayes.classifier import VariationalClassifier
     from tfs_toolkit.experiments.compare import compare
-    from tfs_toolkit.experiments.evaluate import evaluate
-    from tfs_toolkit.experiments.page import write_report
     from tfs_toolkit.experiments.replicate import replicate
     from tfs_toolkit.experiments.replication import Replication
     from tfs_toolkit.focused.selector import TargetFocusedSelector
@@ -24,6 +22,8 @@ if TYPE_CHECKING:
     )
     from tfs_toolkit.information.selector import MRMRSelector
     from tfs_toolkit.tables.files import read_table
+    from tfs_toolkit.validation.evaluate import evaluate
+    from tfs_toolkit.validation.page import write_report
     from tfs_toolkit.widgets.workbench.panel import explore
 
 __version__ = "0.1.0"
@@ -56,7 +56,7 @@ _HOMES = {
     "VariationalClassifier": "bayes.classifier",
     "adaptive_partition": "information.mutual",
     "compare": "experiments.compare",
-    "evaluate": "experiments.evaluate",
+    "evaluate": "validation.evaluate",
     "explore": "widgets.workbench.panel",
     "fscmrmr": "information.functions",
     "fsrmrmr": "information.functions",
@@ -64,7 +64,7 @@ _HOMES = {
     "mutual_information_matrix": "information.mutual",
     "read_table": "tables.files",
     "replicate": "experiments.replicate",
-    "write_report": "experiments.page",
+    "write_report": "validation.page",
 }
 
 

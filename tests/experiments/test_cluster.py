@@ -14,7 +14,7 @@ from sklearn.feature_selection import SelectKBest
 import tfs_toolkit as tfs
 from tests.helpers import planted
 from tfs_toolkit.experiments import replicate
-from tfs_toolkit.experiments.jobs import run_jobs
+from tfs_toolkit.jobs import run_jobs
 
 distributed = pytest.importorskip("distributed")
 

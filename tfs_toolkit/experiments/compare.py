@@ -9,9 +9,9 @@ from sklearn.utils._param_validation import Interval, validate_params
 
 from tfs_toolkit.experiments.comparison import Comparison
 from tfs_toolkit.experiments.experiment import Experiment, set_up
-from tfs_toolkit.experiments.jobs import run_jobs
 from tfs_toolkit.experiments.judges import JUDGES
 from tfs_toolkit.experiments.methods import read_methods
+from tfs_toolkit.jobs import run_jobs
 from tfs_toolkit.tables.messages import listing, price_list, show
 from tfs_toolkit.tables.quality import unusable_columns
 from tfs_toolkit.tables.table import as_list

@@ -13,21 +13,11 @@ from tfs_toolkit.experiments import baselines
 from tfs_toolkit.experiments.training import Picks, Training
 from tfs_toolkit.focused.costs import read_prices
 from tfs_toolkit.focused.selector import TargetFocusedSelector
-from tfs_toolkit.tables.estimator import TableSelector
+from tfs_toolkit.tables.estimator import TableSelector, seeded
 from tfs_toolkit.tables.messages import listing, nearest, show
 from tfs_toolkit.tables.table import as_list
 
 Method = Callable[[Training], Picks]
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """A fresh copy, with this seed wherever it has none."""
-    unset = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.split("__")[-1] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
 
 
 def ours(training: Training, selector: TableSelector) -> Picks:

@@ -18,11 +18,11 @@ from joblib import cpu_count
 from tfs_toolkit import __version__, datasets
 from tfs_toolkit.experiments import baselines
 from tfs_toolkit.experiments.experiment import Experiment, set_up
-from tfs_toolkit.experiments.jobs import run_jobs
 from tfs_toolkit.experiments.judges import JUDGES
 from tfs_toolkit.experiments.methods import METHODS, Method, half_cost, ours
 from tfs_toolkit.experiments.replication import PAPER, Replication
 from tfs_toolkit.focused.selector import TargetFocusedSelector
+from tfs_toolkit.jobs import run_jobs
 from tfs_toolkit.saving import written_whole
 from tfs_toolkit.tables.messages import listing, show
 from tfs_toolkit.tables.table import as_list

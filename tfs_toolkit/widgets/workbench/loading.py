@@ -16,7 +16,7 @@ def libraries() -> Event:
 
     def load() -> None:
         with suppress(Exception):  # Run meets the same error, and says so
-            import_late("tfs_toolkit.experiments.evaluate")
+            import_late("tfs_toolkit.validation.evaluate")
         loaded.set()
 
     Thread(target=load).start()

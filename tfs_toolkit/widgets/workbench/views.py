@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 import tfs_toolkit as tfs
-from tfs_toolkit.experiments import page
 from tfs_toolkit.experiments.comparison import JUDGE_NAMES, METRICS, Comparison
+from tfs_toolkit.validation import page
 from tfs_toolkit.widgets.workbench.words import in_panel_words
 
 Views = dict[str, Callable[[], str]]  # from a name to what makes its HTML

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.experiments.scoring import FIGURES
 from tfs_toolkit.tables.messages import show
+from tfs_toolkit.validation.scoring import FIGURES
 
 
 @dataclass(frozen=True, repr=False, eq=False)

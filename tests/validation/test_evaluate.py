@@ -11,7 +11,7 @@ from sklearn.model_selection import ShuffleSplit
 import tfs_toolkit as tfs
 from benchmarks.evaluation import clinic, on_fresh_rows
 from tests.helpers import planted
-from tfs_toolkit.experiments import scoring
+from tfs_toolkit.validation import scoring
 
 
 def evaluate(X, y, selector=None, **options):

@@ -9,18 +9,18 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils._param_validation import Interval, validate_params
 
-from tfs_toolkit.experiments import scoring
-from tfs_toolkit.experiments.evaluation import Evaluation
-from tfs_toolkit.experiments.jobs import run_jobs
-from tfs_toolkit.experiments.methods import seeded
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS, TargetFocusedSelector
 from tfs_toolkit.focused.splits import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits
 from tfs_toolkit.information.selector import MRMRSelector
+from tfs_toolkit.jobs import run_jobs
 from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.estimator import seeded
 from tfs_toolkit.tables.quality import likely_leaks, unusable_columns
 from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import learn_table
 from tfs_toolkit.tables.target import find_focus, guess_task, read_target
+from tfs_toolkit.validation import scoring
+from tfs_toolkit.validation.evaluation import Evaluation
 
 
 class Fold(NamedTuple):

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from tfs_toolkit import __version__, charts
 from tfs_toolkit.experiments.comparison import Comparison
-from tfs_toolkit.experiments.evaluation import Evaluation
 from tfs_toolkit.saving import written_whole
 from tfs_toolkit.tables.estimator import TableSelector
 from tfs_toolkit.tables.messages import class_name, price_list, show
+from tfs_toolkit.validation.evaluation import Evaluation
 
 Sections = dict[str, list[str]]  # from a heading to its pieces of HTML
 

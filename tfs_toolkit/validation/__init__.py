@@ -1,0 +1,1 @@
+"""How a selection would do on new rows, and the report that tells a colleague."""
