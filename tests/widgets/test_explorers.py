@@ -12,11 +12,11 @@ import tfs_toolkit as tfs
 from tests.helpers import planted, select
 from tfs_toolkit import widgets
 from tfs_toolkit.experiments.comparison import JUDGE_NAMES, METRICS
-from tfs_toolkit.widgets.confidence import held_out
-from tfs_toolkit.widgets.mutual_information import sample as shaped
-from tfs_toolkit.widgets.prior_to_posterior import draw_weights
-from tfs_toolkit.widgets.prior_to_posterior import sample as labelled
-from tfs_toolkit.widgets.reparameterisation import estimates
+from tfs_toolkit.widgets.lessons.confidence import held_out
+from tfs_toolkit.widgets.lessons.mutual_information import sample as shaped
+from tfs_toolkit.widgets.lessons.prior_to_posterior import draw_weights
+from tfs_toolkit.widgets.lessons.prior_to_posterior import sample as labelled
+from tfs_toolkit.widgets.lessons.reparameterisation import estimates
 
 
 def test_boundaries_are_where_each_draw_gives_even_odds():

@@ -8,7 +8,8 @@ import tfs_toolkit as tfs
 from tfs_toolkit.charts.information import cell_marks
 from tfs_toolkit.charts.style import GREEN, GREY, ORANGE
 from tfs_toolkit.lazy import import_late
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 SHAPES = {  # x and y before noise, from u and v, which are uniform on [-1, 1]
     "line": lambda u, v: (u, u),

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from tfs_toolkit.charts.style import BLUE, GREEN, GREY, ORANGE, RED
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 Y = np.array([0.9, 1.3, 1.8])
 PRIOR = (0.0, 1.0)  # a Gaussian is a mean and a standard deviation

@@ -8,8 +8,9 @@ import pandas as pd
 
 import tfs_toolkit as tfs
 from tfs_toolkit.charts.style import BLUE, SKY
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
-from tfs_toolkit.widgets.marks import rate_lines
+from tfs_toolkit.widgets.lessons.marks import rate_lines
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 TRAINING_ROWS = 300  # so few that draws from the posterior disagree
 DRAWS = [1, 3, 10, 30, 100]

@@ -14,9 +14,10 @@ import pandas as pd
 import tfs_toolkit as tfs
 from tfs_toolkit.charts.style import BLUE, GREY, ORANGE
 from tfs_toolkit.lazy import import_late
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
-from tfs_toolkit.widgets.inputs import table_or_default
-from tfs_toolkit.widgets.marks import rate_lines
+from tfs_toolkit.widgets.lessons.inputs import table_or_default
+from tfs_toolkit.widgets.lessons.marks import rate_lines
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 STEPS, SHOWN = 5, 8
 PUBLISHED = (0.4, 0.3, 0.3)

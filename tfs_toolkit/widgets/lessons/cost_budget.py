@@ -10,9 +10,10 @@ import pandas as pd
 
 import tfs_toolkit as tfs
 from tfs_toolkit.charts.style import BLUE
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
-from tfs_toolkit.widgets.inputs import table_or_default
-from tfs_toolkit.widgets.marks import rate_lines
+from tfs_toolkit.widgets.lessons.inputs import table_or_default
+from tfs_toolkit.widgets.lessons.marks import rate_lines
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 MOST_BUDGETS = 8
 

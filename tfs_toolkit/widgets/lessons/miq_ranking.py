@@ -11,8 +11,9 @@ import tfs_toolkit as tfs
 from tfs_toolkit.charts.style import BLUE, ORANGE
 from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import named_columns
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
-from tfs_toolkit.widgets.inputs import table_or_default
+from tfs_toolkit.widgets.lessons.inputs import table_or_default
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 MOST_FEATURES = 12
 CRITERIA = {"quotient, V / W": "miq", "difference, V - W": "mid"}

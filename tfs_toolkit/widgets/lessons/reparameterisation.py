@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from tfs_toolkit.charts.style import BLUE, ORANGE
-from tfs_toolkit.widgets.elbo import Y, log_likelihood
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
+from tfs_toolkit.widgets.lessons.elbo import Y, log_likelihood
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 MEAN = 0.0  # of q
 DRAWS = [1, 2, 4, 8, 16, 32, 64, 128]

@@ -10,7 +10,8 @@ import tfs_toolkit as tfs
 from tfs_toolkit.charts.methods import by_method
 from tfs_toolkit.experiments.comparison import JUDGE_NAMES, METRICS, Comparison
 from tfs_toolkit.experiments.replication import Replication
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 SHOWN = ["average_precision", "f1", "confidence", "general_confidence", "fp_rate", "fn_rate"]
 

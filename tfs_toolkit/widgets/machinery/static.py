@@ -1,23 +1,31 @@
 """An explorer on a web page: every scene is worked out beforehand, and Vega picks one."""
 
 import math
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
 import altair as alt
 import numpy as np
+import pandas as pd
 
 from tfs_toolkit.charts.style import literal
 from tfs_toolkit.progress import progress_bar
-from tfs_toolkit.widgets.explorer import Control, Explorer
-from tfs_toolkit.widgets.offline import MENU
-from tfs_toolkit.widgets.packing import pack
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.offline import MENU
+from tfs_toolkit.widgets.machinery.packing import pack
 
 MOST_SCENES = 10_000
 
 
-def static_chart(explorer: Explorer, progress: bool) -> Any:
-    controls = explorer.controls
+def static_chart(
+    page: alt.VConcatChart,
+    controls: dict[str, Control],
+    frames_at: Callable[..., dict[str, pd.DataFrame]],
+    chores: Sequence[Callable[[], Any]],
+    progress: bool,
+) -> Any:
+    """The page, holding what `frames_at` gives for every setting of the controls."""
     options = [list(control.options) for control in controls.values()]
     if (count := math.prod(map(len, options))) > MOST_SCENES:
         raise ValueError(
@@ -28,16 +36,16 @@ def static_chart(explorer: Explorer, progress: bool) -> Any:
     def watched(work: Any) -> Any:
         return progress_bar(work, "Preparing", progress)
 
-    for chore in watched(explorer.chores):
+    for chore in watched(chores):
         chore()
     settings = [dict(zip(controls, values, strict=True)) for values in product(*options)]
     position = "0"  # in `settings`, where the last control changes fastest
     for name, values in zip(controls, options, strict=True):
         position = f"({position}) * {len(values)} + indexof({literal(values)}, {name})"
-    packed = pack((explorer.drawn_frames(**values) for values in watched(settings)), position)
+    packed = pack((frames_at(**values) for values in watched(settings)), position)
 
     parameters = [alt.param(name, c.start, _binding(c)) for name, c in controls.items()]
-    chart = explorer.page().add_params(*parameters)
+    chart = page.add_params(*parameters)
     chart.data, chart.transform = alt.InlineData(**packed["data"]), packed["transform"]
     # With no menu at all, a saved page would squeeze the controls in beside the chart.
     chart.usermeta = {"embedOptions": {"actions": MENU}}

@@ -10,37 +10,11 @@ import pandas as pd
 
 from tfs_toolkit.charts.style import heading, themed
 from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.live import LiveExplorer
+from tfs_toolkit.widgets.machinery.static import static_chart
 
 _LINE = 105  # characters that fit across a chart
-
-
-@dataclass(frozen=True)
-class Control:
-    """A choice among a few values.
-
-    Attributes
-    ----------
-    label : str
-    options : list of numbers, for a slider, or of strings, for a menu
-    start : one of the options
-    """
-
-    label: str
-    options: Sequence[Any]
-    start: Any
-
-    def __post_init__(self) -> None:
-        self.check(self.start)
-
-    @property
-    def is_menu(self) -> bool:
-        return isinstance(self.start, str)
-
-    def check(self, value: Any) -> None:
-        if value not in self.options:
-            raise ValueError(
-                f"{self.label} must be one of {listing(self.options, 30)}, not {show(value)}."
-            )
 
 
 class Scene(NamedTuple):
@@ -96,9 +70,7 @@ class Explorer:
 
     def live(self) -> Any:
         """An ipywidget whose controls call Python. This is what a notebook shows."""
-        from tfs_toolkit.widgets.live import LiveExplorer
-
-        widget = LiveExplorer(self)
+        widget = self._widget()
         widget.start()
         return widget
 
@@ -110,9 +82,7 @@ class Explorer:
         progress : bool
             Show a progress bar once the work has taken a few seconds.
         """
-        from tfs_toolkit.widgets.static import static_chart
-
-        return static_chart(self, progress)
+        return static_chart(self.page(), self.controls, self.drawn_frames, self.chores, progress)
 
     def page(self) -> Any:
         """The title, the hint, the scene's sentence and the chart, still without data."""
@@ -134,13 +104,14 @@ class Explorer:
         sentence, frames = self.scene(**values)
         return {**frames, "sentence": pd.DataFrame({"text": [fill(sentence, _LINE - 15)]})}
 
+    def _widget(self) -> LiveExplorer:
+        return LiveExplorer(self.page(), self.controls, self.drawn_frames, self.chores, repr(self))
+
     def __repr__(self) -> str:
         return f"{self.title}. {self.hint} Controls: {', '.join(self.controls)}."
 
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        from tfs_toolkit.widgets.live import LiveExplorer
-
-        display(widget := LiveExplorer(self))  # first, so that its progress bar can be seen
+        display(widget := self._widget())  # first, so that its progress bar can be seen
         widget.start()

@@ -8,7 +8,8 @@ import pandas as pd
 
 import tfs_toolkit as tfs
 from tfs_toolkit.charts.style import BLUE, GREY, ORANGE, SKY
-from tfs_toolkit.widgets.explorer import Control, Explorer, Scene, layer
+from tfs_toolkit.widgets.machinery.controls import Control
+from tfs_toolkit.widgets.machinery.explorer import Explorer, Scene, layer
 
 ROWS = [0, 4, 8, 16, 32, 64, 128, 256, 512]
 DIRECTION = np.array([-0.3, 0.8, 0.6])  # the true bias and weights, at a signal of 1

@@ -3,7 +3,7 @@
 import altair as alt
 
 from tfs_toolkit.charts.style import BLUE, RATES
-from tfs_toolkit.widgets.explorer import layer
+from tfs_toolkit.widgets.machinery.explorer import layer
 
 _LINES = {"confidence": ("Confidence", BLUE), **{key: RATES[key] for key in ("fn_rate", "fp_rate")}}
 
