@@ -41,6 +41,15 @@ assert "tensorflow" not in sys.modules
     assert done.stdout == done.stderr == ""
 
 
+def test_every_public_name_loads():
+    script = """
+import tfs_toolkit as tfs
+assert {"charts", "evaluate"} < set(dir(tfs)) and not hasattr(tfs, "evalute")
+assert all(getattr(tfs, name).__name__.endswith(name) for name in tfs.__all__)
+"""
+    python("-c", script)
+
+
 def test_a_seed_repeats_in_another_process_quietly_and_leaves_global_state_alone():
     script = """
 import pickle, random, warnings, numpy as np, tfs_toolkit as tfs

@@ -86,9 +86,24 @@ assert libraries().wait(120) and "tensorflow" in sys.modules
     assert python("-c", script).stderr == ""
 
 
+def test_a_name_used_while_the_workbench_loads_leaves_the_warning_filters_alone():
+    script = """
+import sys, time, warnings, tfs_toolkit as tfs
+from tfs_toolkit.widgets.workbench.loading import libraries
+before = list(warnings.filters)
+loaded = libraries()
+while "tensorflow" not in sys.modules and not loaded.is_set():
+    time.sleep(0.01)
+tfs.evaluate, tfs.compare
+assert loaded.wait(120) and warnings.filters == before
+"""
+    python("-c", script)
+
+
 def test_our_bounds_admit_what_colab_has():
     colab = {"tensorflow": "2.20.0", "tf-keras": "2.20.0", "numpy": "2.1.3", "pandas": "2.2.2"}
     colab |= {"scikit-learn": "1.6.1", "numba": "0.61.2", "altair": "5.5.0", "ipywidgets": "7.7.1"}
+    colab |= {"lazy-loader": "0.4"}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     needs = list(map(Requirement, project["dependencies"]))
     needs = {
