@@ -8,10 +8,9 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.notes import Note
 from tfs_toolkit.tables.numbers import parse_number
 from tfs_toolkit.tables.spelling import spell, spellings
-
-IDLE = "No cell holds the missing code"
 
 
 def codes_for(label: Hashable, missing_values: Any) -> tuple[Any, ...]:
@@ -51,7 +50,7 @@ def idle_code_notes(
 
     if isinstance(missing_values, Mapping):
         return [
-            f"No cell of {show(label)} holds the missing code {listing(idle)}."
+            Note(f"No cell of {show(label)} holds the missing code {listing(idle)}.", "idle code")
             for label, cells in columns
             for codes in [real(codes_for(label, missing_values))]
             if (idle := [code for code in codes if not is_coded(cells, [code]).any()])
@@ -60,7 +59,7 @@ def idle_code_notes(
     for _, cells in columns:
         if not (idle := [code for code in idle if not is_coded(cells, [code]).any()]):
             return []
-    return [f"{IDLE} {listing(idle)}."]
+    return [Note(f"No cell holds the missing code {listing(idle)}.", "idle code")]
 
 
 def match_key(text: str) -> float | str:

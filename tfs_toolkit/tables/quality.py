@@ -8,6 +8,7 @@ from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.identifiers import identifiers
 from tfs_toolkit.tables.limits import MAX_LEVELS, check_size
 from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.notes import Note
 from tfs_toolkit.tables.privacy import MOST_TO_LIST, listed_levels, may_be_a_record_number
 from tfs_toolkit.tables.table import Table
 
@@ -83,12 +84,13 @@ def leak_notes(
     table: Table, picked: list[int], unusable: dict[int, str], reveals: Callable[[int], float]
 ) -> list[str]:
     """Picks and row numbers that give the outcome away. `reveals` scores a column from 0 to 1."""
-    notes = []
+    notes: list[str] = []
     if leaks := [table.labels[j] for j in picked if reveals(j) >= 0.97]:
-        notes.append(
+        text = (
             f"Likely leak: {listing(leaks)} alone gives the outcome away. Check that it would be "
             "known before the outcome is."
         )
+        notes.append(Note(text, "leak"))
     if many := [table.labels[j] for j in picked if _has_many_levels(table, j)]:
         notes.append(
             f"A pick has many levels: {listing(many)}. If they are patients, the figures are too "
@@ -97,11 +99,12 @@ def leak_notes(
     numbered = [j for j in unusable if unusable[j] == IDENTIFIER]
     numbered = [j for j in numbered if table.columns[j].kind == "number" and reveals(j) >= 0.8]
     if numbered:
-        notes.append(
+        text = (
             f"Likely leak: {listing(table.labels[j] for j in numbered)} looks like a row number, "
             "yet follows the outcome, so the rows are probably sorted by it. If it is a "
             "measurement, name it in required."
         )
+        notes.append(Note(text, "leak"))
     return notes
 
 

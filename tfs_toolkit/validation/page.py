@@ -14,6 +14,7 @@ from tfs_toolkit.experiments.comparison import Comparison
 from tfs_toolkit.saving import written_whole
 from tfs_toolkit.tables.estimator import TableSelector
 from tfs_toolkit.tables.messages import class_name, price_list, show
+from tfs_toolkit.tables.notes import of_kind
 from tfs_toolkit.validation.evaluation import Evaluation
 
 Sections = dict[str, list[str]]  # from a heading to its pieces of HTML
@@ -134,7 +135,7 @@ def shares_section(result: Comparison) -> list[str]:
 
 
 def _notes(notes: list[str]) -> Sections:
-    leaks = [note for note in dict.fromkeys(notes) if note.startswith("Likely leak")]
+    leaks = of_kind(dict.fromkeys(notes), "leak")
     no_leak = (
         "No pick gives the outcome away by itself. Subtler leaks need a human eye: check that each "
         "pick is known before the outcome is."

@@ -10,8 +10,8 @@ import pandas as pd
 from IPython import get_ipython
 
 import tfs_toolkit as tfs
-from tfs_toolkit.tables.codes import IDLE
 from tfs_toolkit.tables.files import checked_path
+from tfs_toolkit.tables.notes import of_kind
 from tfs_toolkit.tables.spreadsheet import to_csv
 from tfs_toolkit.tables.table import as_frame, as_list, is_frame
 from tfs_toolkit.widgets.workbench.file import FileChooser
@@ -118,7 +118,7 @@ class Workbench(Settings, w.VBox):
         self.result, self.evaluation = result, evaluation
         display(self._results, True)
         notes = self.result.notes if plan.method == "compare" else self.result.notes_
-        cautions += [note for note in notes if note.startswith(IDLE)]
+        cautions += of_kind(notes, "idle code")
         self._say(" ".join(["Done.", *cautions]), alert=bool(cautions))
 
     def _execute(self, code: str, names: dict[str, Any]) -> None:
