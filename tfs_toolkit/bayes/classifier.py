@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from tfs_toolkit.bayes.device import Device
 from tfs_toolkit.bayes.estimator import BayesianEstimator
 from tfs_toolkit.bayes.fitting import fit_model
+from tfs_toolkit.display import Display
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.new_rows import Reference
 from tfs_toolkit.tables.quality import column_notes, unusable_columns
@@ -147,18 +148,14 @@ class VariationalClassifier(BayesianEstimator):
     def summary(self) -> str:
         """The ELBO, any notes and the posterior, as text."""
         check_is_fitted(self)
-        return "\n".join([*self._sentences(), "", self._shown.round(3).to_string(max_rows=60)])
+        posterior = self._shown.round(3).to_string(max_rows=60)  # its index names each class once
+        return "\n".join([*self._display().lines(), "", posterior])
 
-    def _sentences(self) -> list[str]:
+    def _display(self) -> Display:
         lead = f"ELBO: {self.elbo_:,.1f} nats."
         if len(self._shown) < len(self.posterior_):
             lead += " Levels that are rare, or one of many, are in posterior_ and not shown here."
-        return [lead, *(f"Note: {note}" for note in self.notes_)]
-
-    def _html(self) -> str:
-        from tfs_toolkit.charts import to_html
-
-        return to_html(self._sentences(), self._shown.round(3).reset_index(), self.chart())
+        return Display([lead], self._shown.round(3).reset_index(), self.chart, self.notes_)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class of each row."""

@@ -2,7 +2,7 @@
 
 from tfs_toolkit.charts.information import matrix_chart, partition_chart, redundancy_chart
 from tfs_toolkit.charts.methods import errors_chart, methods_chart, timing_chart
-from tfs_toolkit.charts.output import FORMATS, image, save, to_html
+from tfs_toolkit.charts.output import FORMATS, image, save
 from tfs_toolkit.charts.path import path_chart
 from tfs_toolkit.charts.posterior import curves_chart, odds_chart, trace_chart, weights_chart
 from tfs_toolkit.charts.ranking import score_chart
@@ -29,7 +29,6 @@ __all__ = [
     "step_chart",
     "themed",
     "timing_chart",
-    "to_html",
     "trace_chart",
     "weights_chart",
 ]

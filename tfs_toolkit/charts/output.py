@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import altair as alt
-import pandas as pd
 
 from tfs_toolkit.charts.style import themed
 from tfs_toolkit.saving import written_whole
@@ -33,15 +32,6 @@ def image(chart: alt.TopLevelMixin) -> str:
     styled(chart).save(svg, format="svg")
     source = f"data:image/svg+xml;base64,{b64encode(svg.getvalue().encode()).decode()}"
     return f'<img style="max-width: 100%" alt="{escape(chart.description)}" src="{source}">'
-
-
-def to_html(sentences: list[str], table: pd.DataFrame, chart: alt.TopLevelMixin) -> str:
-    """A result for a notebook."""
-    parts = [f"<p>{escape(sentence)}</p>" for sentence in sentences]
-    if len(table):
-        parts += [table.to_html(index=False, max_rows=60, na_rep=""), image(chart)]
-    # These classes stop MathJax from reading a label's dollar signs as maths.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
 def styled(chart: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from tfs_toolkit.display import Display, Displayed
 from tfs_toolkit.tables.messages import class_name, listing, show
 from tfs_toolkit.tables.table import as_list
 
@@ -26,7 +27,7 @@ JUDGE_NAMES = {"bayes": "the default model", "trees": "boosted trees", "paper": 
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """How each method's first k picks did on test rows.
 
     Wherever a judge or a method is left unnamed, the first is meant.
@@ -125,25 +126,14 @@ class Comparison:
             subtitle=f"Test rows, judged by {JUDGE_NAMES[judge]}. Bands are one standard error.",
         )
 
-    def summary(self) -> str:
-        """Any notes, and the overview, as text."""
-        return "\n".join([*self._sentences(), "", self._overview().to_string(index=False)])
-
-    __repr__ = summary
-
-    def _repr_html_(self) -> str:
-        from tfs_toolkit.charts import to_html
-
-        return to_html(self._sentences(), self._overview(), self.chart())
-
-    def _sentences(self) -> list[str]:
-        return [
+    def _display(self) -> Display:
+        sentences = [
             f"Focus: {show(self.focus)}. Average precision on test rows, as a mean of "
             f"{self.runs['split'].nunique()} splits, judged by {JUDGE_NAMES[self.judges[0]]}.",
             f"The last column is how far {self.methods[0]} is ahead, averaged over all numbers "
             "of features, with its paired standard error.",
-            *(f"Note: {note}" for note in self.notes),
         ]
+        return Display(sentences, self._overview(), self.chart, self.notes)
 
     def _overview(self) -> pd.DataFrame:
         table = self.table()

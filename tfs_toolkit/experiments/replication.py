@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from tfs_toolkit.display import Display, Displayed
 from tfs_toolkit.experiments.claims import BASELINES, check_claims
 from tfs_toolkit.experiments.comparison import JUDGE_NAMES, METRICS, Comparison
 from tfs_toolkit.saving import written_whole
@@ -35,7 +36,7 @@ SIDES = {"paper": ["paper", *BASELINES], "bayes": ["default", *BASELINES, "fastc
 
 
 @dataclass(frozen=True, repr=False)
-class Replication:
+class Replication(Displayed):
     """Figures for each split. It holds nothing about any one row of a table.
 
     Attributes
@@ -164,29 +165,22 @@ class Replication:
 
     def summary(self) -> str:
         """The verdicts on the paper's claims, as text."""
-        verdicts = self._verdicts()
+        display = self._display()
+        verdicts = display.table  # words, so they are set flush left
         widths = verdicts.map(len).max().clip(lower=7)
         rows = [verdicts.columns, *verdicts.to_numpy()]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*self._sentences(), "", *lines])
+        return "\n".join([*display.lines(), "", *lines])
 
-    __repr__ = summary
-
-    def _repr_html_(self) -> str:
-        from tfs_toolkit.charts import to_html
-
-        return to_html(self._sentences(), self._verdicts(), self.chart())
-
-    def _verdicts(self) -> pd.DataFrame:
-        return self.claims()[["dataset", "claim", "preset", "default"]]
-
-    def _sentences(self) -> list[str]:
+    def _display(self) -> Display:
         settings, rehearsal = self.record["settings"], []
         if settings["most_rows"]:
             rehearsal = ["This is a quick run on few rows. Its verdicts are not to be quoted."]
-        return [
+        sentences = [
             f"The paper's claims, over {settings['splits']} splits and up to "
             f"{settings['max_features']} features, from `{self.record['command']}`.",
             *rehearsal,
             *(f"Note on {name}: {note}" for name in self.names for note in self[name].notes),
         ]
+        verdicts = self.claims()[["dataset", "claim", "preset", "default"]]
+        return Display(sentences, verdicts, self.chart)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from tfs_toolkit.display import Display
 from tfs_toolkit.focused.effects import Effects
 from tfs_toolkit.focused.heldout import FIGURES
 from tfs_toolkit.focused.path import CANDIDATE_FIELDS, Path, Thresholds
@@ -62,30 +63,27 @@ class Report:
         self.scores_ = np.zeros(len(labels))
         self.scores_[path.picked] = [gains[0] for _, gains, *_ in path.candidates[: len(steps)]]
 
-    def _sentences(self) -> list[str]:
+    def _display(self) -> Display:
         if self._n_splits > 1:
             figures = f"Figures come from repeating the whole search in {self._n_splits} splits."
         else:
             figures = (
                 "Figures come from held-out rows." if self._n_splits else "No rows were held out."
             )
-        return [
+        sentences = [
             f"Focus: {show(self.focus_)} ({self.focus_count_:,} rows). "
             f"Picked {len(self.selected_)} on the {self.device_.upper()}, "
             f"and stopped because {STOP_REASONS[self.stop_reason_]}.",
             *([figures] if self.selected_ else []),
-            *(f"Note: {note}" for note in self.notes_),
         ]
-
-    def _table(self) -> pd.DataFrame:
         path = self.path_.assign(feature=list(map(str, self.selected_))).dropna(axis=1, how="all")
-        return path.round(3).round({"elbo": 1}).reset_index()
+        table = path.round(3).round({"elbo": 1}).reset_index()
+        return Display(sentences, table, self.chart, self.notes_)
 
     def summary(self, table: bool = True) -> str:
         """The focus, the reason for stopping, any notes and the path, as text."""
         check_is_fitted(self)
-        path = ["", self._table().to_string(index=False)] if table and self.selected_ else []
-        return "\n".join([*self._sentences(), *path])
+        return self._display().text(table)
 
     def effects(
         self, per: Mapping | None = None, level: float = 0.95, all_levels: bool = False
@@ -152,11 +150,6 @@ class Report:
             raise ValueError(f"There is no step {step}. The search took {steps}.")
         title = f"Step {step}" + ": too little evidence to go on" * (step > len(self.selected_))
         return charts.step_chart(contest, self._step_fields, title)
-
-    def _html(self) -> str:
-        from tfs_toolkit.charts import to_html
-
-        return to_html(self._sentences(), self._table(), self.chart())
 
 
 def check_level(level: float) -> None:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from tfs_toolkit.display import Display, Displayed
 from tfs_toolkit.information.ranking import Pick
 from tfs_toolkit.tables.messages import show
 from tfs_toolkit.tables.privacy import HIDDEN
@@ -15,7 +16,7 @@ _CORNER = 10  # rows and columns of a frame that are shown beside its chart
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Ranking:
+class Ranking(Displayed):
     """Unpacks as `idx, scores`, and shows itself in a notebook.
 
     Attributes
@@ -70,21 +71,16 @@ class Ranking:
         """
         return self._path.copy()
 
-    def _table(self) -> pd.DataFrame:
-        return (
-            self._path.assign(feature=[str(self.names[j]) for j in self.idx]).round(3).reset_index()
-        )
-
-    def _sentences(self) -> list[str]:
+    def _display(self) -> Display:
         lead = f"Ranked {len(self.idx):,} of {len(self.names):,} features. Figures are in nats."
         if np.isinf(self._path.get("miq", 0)).any():
             lead += " An MIQ of inf is a feature with no redundancy: the most relevant goes first."
-        return [lead, *(f"Note: {note}" for note in self.notes)]
+        path = self._path.assign(feature=[str(self.names[j]) for j in self.idx])
+        return Display([lead], path.round(3).reset_index(), self.chart, self.notes)
 
     def summary(self, table: bool = True, max_rows: int | None = None) -> str:
         """Any notes, and the ranking, as text."""
-        shown = self._table().to_string(index=False, na_rep="", max_rows=max_rows)
-        return "\n".join([*self._sentences(), *(["", shown] if table and len(self.idx) else [])])
+        return self._display().text(table, na_rep="", max_rows=max_rows)
 
     def chart(self, kind: str = "scores") -> Any:
         """An Altair chart of the "scores", or of relevance against "redundancy"."""
@@ -97,11 +93,6 @@ class Ranking:
     def __repr__(self) -> str:
         return self.summary(max_rows=60)
 
-    def _repr_html_(self) -> str:
-        from tfs_toolkit.charts import to_html
-
-        return to_html(self._sentences(), self._table(), self.chart())
-
 
 class InformationMatrix(pd.DataFrame):
     """A DataFrame of the nats in each pair of columns. Frames derived from it are plain ones."""
@@ -113,17 +104,14 @@ class InformationMatrix(pd.DataFrame):
         return matrix_chart(self)
 
     def _repr_html_(self) -> str | None:
-        from tfs_toolkit.charts import to_html
-
         if not self.index.equals(self.columns):  # it has been changed in place
             return super()._repr_html_()
         corner = self.iloc[:_CORNER, :_CORNER].round(3).rename(index=str, columns=str)
         sentence = "Mutual information, in nats."
         if len(self) > _CORNER:
             sentence += f" The table shows the first {_CORNER} of {len(self):,} features."
-        return to_html(
-            [sentence], corner.reset_index(names="", allow_duplicates=True), self.chart()
-        )
+        table = corner.reset_index(names="", allow_duplicates=True)
+        return Display([sentence], table, self.chart).html()
 
 
 class Partition(pd.DataFrame):
@@ -150,9 +138,7 @@ class Partition(pd.DataFrame):
         return repr(self._shown())
 
     def _repr_html_(self) -> str:
-        from tfs_toolkit.charts import to_html
-
         sentence = "The cells of the partition. Their nats add up to the mutual information."
         if len(self) > _CORNER:
             sentence += f" The table shows the first {_CORNER} of {len(self):,}."
-        return to_html([sentence], self._shown().head(_CORNER), self.chart())
+        return Display([sentence], self._shown().head(_CORNER), self.chart).html()

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from tfs_toolkit.display import Display
 from tfs_toolkit.information.core import Options, rank_table
 from tfs_toolkit.tables.estimator import TableSelector
 
@@ -110,5 +111,5 @@ class MRMRSelector(TableSelector):
         check_is_fitted(self)
         return self._result.chart(kind)
 
-    def _html(self) -> str:
-        return self._result._repr_html_()
+    def _display(self) -> Display:
+        return self._result._display()

@@ -30,7 +30,7 @@ class TableEstimator(BaseEstimator):
         """In a notebook, a fitted estimator shows its result."""
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
-        return {"text/plain": self.summary(), "text/html": self._html()}
+        return {"text/plain": self.summary(), "text/html": self._display().html()}
 
     def _forget(self) -> None:
         for name in ("_labels", "feature_names_in_"):

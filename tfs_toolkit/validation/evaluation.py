@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tfs_toolkit.display import Display, Displayed
 from tfs_toolkit.tables.messages import show
 from tfs_toolkit.validation.scoring import FIGURES
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
+class Evaluation(Displayed):
     """Figures from held-out rows. It holds nothing about any one row.
 
     Attributes
@@ -66,14 +67,7 @@ class Evaluation:
         """The counts, any notes, the figures and the commonest picks, as text."""
         picks = [f"{share:5.0%}  {name}" for name, share in self.picks.head(20).items()]
         picks = ["", "Picked in", *picks] if picks else []
-        return "\n".join([*self._sentences(), "", self._table().to_string(index=False), *picks])
-
-    __repr__ = summary
-
-    def _repr_html_(self) -> str:
-        from tfs_toolkit.charts import to_html
-
-        return to_html(self._sentences(), self._table(), self.chart())
+        return "\n".join([self._display().text(), *picks])
 
     def _table(self) -> pd.DataFrame:
         text = self.figures.map("{:.3f}".format)
@@ -81,14 +75,14 @@ class Evaluation:
         known = pd.DataFrame(table)[self.figures["estimate"].notna()]
         return known.reindex(text.index, fill_value="none").rename(FIGURES).reset_index()
 
-    def _sentences(self) -> list[str]:
+    def _display(self) -> Display:
         _, fp, _, tp = self.confusion
         fewest, most = self.sizes.min(), self.sizes.max()
         sizes = f"{fewest}" if fewest == most else f"{fewest} to {most}"
-        return [
+        sentences = [
             f"Focus: {show(self.focus)}, {self.events:,} events in {self.rows:,} rows. The whole "
             f"procedure was refitted {len(self.sizes)} times, in rounds of {self.folds} folds.",
             f"Features picked: {sizes}. A round found {tp:,.1f} of the events, with {fp:,.1f} "
             "false alarms, on average.",
-            *(f"Note: {note}" for note in self.notes),
         ]
+        return Display(sentences, self._table(), self.chart, self.notes)

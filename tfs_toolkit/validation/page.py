@@ -117,7 +117,7 @@ def _comparison_report(result: Comparison) -> tuple[str, Sections]:
     pictures = [charts.image(result.chart(judge=judge)) for judge in result.judges]
     sections = {
         "The methods": [
-            *map(_text, result._sentences()[:2]),
+            *map(_text, result._display().sentences),
             _table(result._overview()),
             *pictures,
         ],
@@ -161,7 +161,8 @@ def validation_section(
 ) -> list[str]:
     if evaluation is None:
         return [_text("The procedure was not cross-validated.")]
-    sentences = evaluation._sentences()[: None if notes else 2]
+    display = evaluation._display()
+    sentences = display.lines() if notes else display.sentences
     if not hasattr(selector, "focus_"):
         fed = "Each fold fed its picks to a Bayesian classifier."
         if (ranked := len(selector.selected_)) > evaluation.sizes.max():
@@ -204,7 +205,7 @@ def effects_section(selector: Any, all_levels: bool = False) -> list[str]:
 
 
 def _steps(selector: Any, focused: bool) -> list[str]:
-    path = (selector if focused else selector._result)._table()
+    path = selector._display().table
     parts = [_table(path), charts.image(selector.chart())]
     if not focused:
         parts.append(charts.image(selector.chart("redundancy")))

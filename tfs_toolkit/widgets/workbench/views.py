@@ -17,17 +17,17 @@ Views = dict[str, Callable[[], str]]  # from a name to what makes its HTML
 def views_of(result: Any, evaluation: Any, about: dict) -> tuple[Views, pd.DataFrame, str]:
     """The views, the table to download, and the report."""
     report = page.report_page(result, evaluation, about)
+    overview = partial(result._display().html, in_panel_words)
     if isinstance(result, Comparison):
         views: Views = {
-            "Overview": partial(_lead, result, result._overview()),
+            "Overview": overview,
             "What each picked": lambda: "".join(page.shares_section(result)),
         }
         views |= {name: partial(_drawn, result, metric) for metric, name in METRICS.items()}
         views[f"Judged by {JUDGE_NAMES['trees']}"] = partial(_drawn, result, judge="trees")
         return views, result.to_frame(), report
 
-    shown = getattr(result, "_result", result)
-    views = {"The picks": partial(_lead, shown, shown._table())}
+    views = {"The picks": overview}
     if evaluation is not None:
         views["On new rows"] = lambda: "".join(page.validation_section(result, evaluation))
     if not hasattr(result, "focus_"):
@@ -39,11 +39,6 @@ def views_of(result: Any, evaluation: Any, about: dict) -> tuple[Views, pd.DataF
         for step, feature in enumerate(result.selected_, start=1):
             views[f"Why {step}. {feature}"] = partial(_drawn, result, "step", step)
     return views, result.path_.reset_index(), report
-
-
-def _lead(result: Any, table: pd.DataFrame) -> str:
-    """As the result shows itself in a notebook, but in the panel's words."""
-    return tfs.charts.to_html(list(map(in_panel_words, result._sentences())), table, result.chart())
 
 
 def _drawn(result: Any, *arguments: Any, **options: Any) -> str:
