@@ -81,6 +81,7 @@ import os, tfs_toolkit.cli as cli
 assert os.path.samefile(os.path.dirname(cli.tfs.__file__), "tfs_toolkit")
 for name in ("breast_cancer", "satlog"):
     assert cli.main(["select", name, "--chart", name + ".png"]) == 0
+cli.tfs.write_report("report.html", cli.tfs.course.replication()["satlog"])
 assert cli.tfs.datasets.load("cars") and cli.tfs.datasets.load("ionosphere")
 assert len(cli.tfs.course.replication().names) == 5
 assert len(cli.tfs.course.flights()) == 4000 and len(cli.tfs.course.osmolality_leak()) == 16

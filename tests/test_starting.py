@@ -103,7 +103,7 @@ assert loaded.wait(120) and warnings.filters == before
 def test_our_bounds_admit_what_colab_has():
     colab = {"tensorflow": "2.20.0", "tf-keras": "2.20.0", "numpy": "2.1.3", "pandas": "2.2.2"}
     colab |= {"scikit-learn": "1.6.1", "numba": "0.61.2", "altair": "5.5.0", "ipywidgets": "7.7.1"}
-    colab |= {"lazy-loader": "0.4"}
+    colab |= {"jinja2": "3.1.6", "lazy-loader": "0.4"}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     needs = list(map(Requirement, project["dependencies"]))
     needs = {

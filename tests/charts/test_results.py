@@ -77,7 +77,7 @@ def test_the_report_is_whole_inert_and_anonymous(results, tmp_path):
     for words in ["100% of refits", "Likely leaks", "Calibration slope", "current against never"]:
         assert words in page
     assert f"{evaluation.figures.loc['auc', 'estimate']:.3f}" in page
-    assert "9 for &#x27;troponin&#x27;" in page
+    assert "9 for &#39;troponin&#39;" in page
     assert page.count("<img") == 5
     assert "<script" not in unpacked(page)
     assert not re.search(r'(src|href)="(?!data:)', page)
@@ -89,9 +89,14 @@ def test_a_report_shows_a_leak_and_keeps_row_numbers_out(data, tmp_path):
     selector = select(X.assign(treated=y == "ill"), y, cv=[(np.arange(377), np.arange(377, 500))])
     tfs.write_report(tmp_path / "report.html", selector)
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert '<p class="leak">Likely leak: &#x27;treated&#x27;' in page
+    assert '<p class="leak">Likely leak: &#39;treated&#39;' in page
     assert "not cross-validated" in page
     assert "array(" not in page
+
+
+def test_a_report_takes_neither_markup_nor_template_code_from_the_user(results, tmp_path):
+    tfs.write_report(tmp_path / "report.html", results[0], about={"<i>": "<b>{{ 6 * 7 }}"})
+    assert "&lt;i&gt;<td>&lt;b&gt;{{ 6 * 7 }}" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_charts_of_large_results_stay_small():

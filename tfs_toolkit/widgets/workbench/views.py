@@ -21,7 +21,7 @@ def views_of(result: Any, evaluation: Any, about: dict) -> tuple[Views, pd.DataF
     if isinstance(result, Comparison):
         views: Views = {
             "Overview": overview,
-            "What each picked": lambda: "".join(page.shares_section(result)),
+            "What each picked": partial(page.shares_section, result),
         }
         views |= {name: partial(_drawn, result, metric) for metric, name in METRICS.items()}
         views[f"Judged by {JUDGE_NAMES['trees']}"] = partial(_drawn, result, judge="trees")
@@ -29,12 +29,12 @@ def views_of(result: Any, evaluation: Any, about: dict) -> tuple[Views, pd.DataF
 
     views = {"The picks": overview}
     if evaluation is not None:
-        views["On new rows"] = lambda: "".join(page.validation_section(result, evaluation))
+        views["On new rows"] = partial(page.validation_section, result, evaluation)
     if not hasattr(result, "focus_"):
         views["Relevance against redundancy"] = partial(_drawn, result, "redundancy")
     elif result.selected_:
         if result.likelihood == "categorical":
-            views["Odds ratios"] = lambda: "".join(page.effects_section(result))
+            views["Odds ratios"] = partial(page.effects_section, result)
         views["F1 against cost"] = partial(_drawn, result, "cost")
         for step, feature in enumerate(result.selected_, start=1):
             views[f"Why {step}. {feature}"] = partial(_drawn, result, "step", step)
