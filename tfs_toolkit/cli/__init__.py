@@ -57,11 +57,11 @@ def _print(selector: Any, style: str) -> None:
 def _select(options: argparse.Namespace) -> None:
     from tfs_toolkit.cli import fitting  # loads pandas, which --help should not wait for
 
-    selector, rows = fitting.fit(options)
+    selector, validated, rows = fitting.fit(options)
     try:
         if options.chart:
             tfs.charts.save(selector.chart(), options.chart)
-        if options.report and (refusal := fitting.report(options, selector, rows)):
+        if options.report and (refusal := fitting.report(options, selector, validated, rows)):
             print(f"Not cross-validated. {_in_flags(refusal)}", file=sys.stderr)
     finally:  # a file that cannot be written must not cost the result
         selector.notes_[:] = map(_in_flags, selector.notes_)

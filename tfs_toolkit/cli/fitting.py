@@ -3,6 +3,7 @@
 import argparse
 import sys
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow.parquet
 
 import tfs_toolkit as tfs
 from tfs_toolkit.datasets.dataset import KEY
+from tfs_toolkit.recipes import selector_recipes
 from tfs_toolkit.tables.files import read_table
 from tfs_toolkit.tables.files.reading import named
 from tfs_toolkit.tables.messages import listing, row_numbers
@@ -50,8 +52,8 @@ def _columns(frame: pd.DataFrame, options: argparse.Namespace, option: str) -> l
     return [labels[j] for j in positions(labels, wanted, f"--{option}")]
 
 
-def fit(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
-    """The selector, and the rows that it was given."""
+def fit(options: argparse.Namespace) -> tuple[Any, Any, dict[str, Any]]:
+    """The fitted selector, the one to cross-validate, and the rows."""
     frame, own_target, focus = _read(options)
     [target] = _columns(frame, options, "target") or [own_target]
     if target is None:
@@ -67,37 +69,42 @@ def fit(options: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     X = frame.drop(columns=[target, *weighting, *grouping, *excluded])
     y = frame[target]
     rows = {"X": X, "y": y, "sample_weight": weights, "groups": groups}
-    shared = {
-        "required": _columns(frame, options, "require"),
-        "categorical": _columns(frame, options, "categorical"),
-        "missing_values": options.missing_value or None,
-        "random_state": options.seed,
-    }
     if options.command == "rank":
+        method = "rank"
         own = {name: vars(options)[name] for name in ("task", "criterion", "use_missing")}
-        count = options.max_features or max(X.shape[1], 1)
-        return tfs.MRMRSelector(count, **own, **shared).fit(**rows), rows
+    else:
+        method = "paper" if options.paper else "select"
+        own = {"focus": _label(options.focus or focus, y), "device": options.device}
+    recipes = selector_recipes(
+        method,
+        max(X.shape[1], 1),
+        max_features=options.max_features,
+        required=_columns(frame, options, "require"),
+        categorical=_columns(frame, options, "categorical"),
+        missing_values=options.missing_value or None,
+        random_state=options.seed,
+        **own,
+    )
+    selector, validated = (attrgetter(maker)(tfs)(**arguments) for maker, arguments in recipes)
+    return selector.fit(**rows), validated, rows
 
-    if (focus := options.focus or focus) is not None:  # typed as text, whatever the labels are
-        spellings = {
-            str(label).removesuffix(".0").casefold(): label for label in y.dropna().unique()
-        }
-        focus = focus if focus in set(y.dropna()) else spellings.get(str(focus).casefold(), focus)
-    make = tfs.TargetFocusedSelector.paper if options.paper else tfs.TargetFocusedSelector
-    selector = make(focus, device=options.device, **shared)
-    if options.max_features:
-        selector.set_params(max_features=options.max_features)
-    return selector.fit(**rows), rows
+
+def _label(typed: Any, y: pd.Series) -> Any:
+    """The class that was typed as text, whatever the labels are."""
+    if typed is None or typed in set(y.dropna()):
+        return typed
+    spellings = {str(label).removesuffix(".0").casefold(): label for label in y.dropna().unique()}
+    return spellings.get(str(typed).casefold(), typed)
 
 
-def report(options: argparse.Namespace, selector: Any, rows: dict[str, Any]) -> str | None:
+def report(
+    options: argparse.Namespace, selector: Any, validated: Any, rows: dict[str, Any]
+) -> str | None:
     """Cross-validate, and write the page. Returns the reason if it had to go without that."""
-    judged, evaluation, refusal = selector, None, None
-    if options.command == "rank" and not options.max_features:  # cut where the score drops
-        judged = tfs.MRMRSelector(**selector.get_params() | {"max_features": "auto"})
+    evaluation, refusal = None, None
     about = {"File": Path(options.file).name, "Excluded": ", ".join(options.exclude) or "None"}
     try:
-        evaluation = tfs.evaluate(judged, **rows, random_state=options.seed)
+        evaluation = tfs.evaluate(validated, **rows, random_state=options.seed)
     except ValueError as error:
         about["Not cross-validated"] = refusal = str(error)
     tfs.write_report(

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tfs_toolkit.recipes import selector_recipes
+
 METHODS = {
     "Target-focused selection": "select",
     "The same, as published": "paper",
@@ -71,16 +73,14 @@ class Plan:
                 )
             options = focus | size | reading | grouped | priced
             return "\n".join([*lines, f"result = {call('tfs.compare', 'X', 'y', **options)}"]), ""
-        if self.method == "rank":
-            size = size or {"max_features": "X.shape[1]"}
-            selector = call("tfs.MRMRSelector", **size, **reading)
+        if self.method == "rank":  # a ranking has no focus, but its evaluation does
+            settings, options = size | reading, grouped | focus
         else:
-            make = "tfs.TargetFocusedSelector" + ".paper" * (self.method == "paper")
-            selector = call(make, **focus, **size, **thrifty, **reading, random_state="0")
+            settings, options = focus | size | thrifty | reading | {"random_state": "0"}, grouped
+        recipes = selector_recipes(self.method, "X.shape[1]", **settings)
+        selector, validated = (call(f"tfs.{maker}", **arguments) for maker, arguments in recipes)
         lines += [f"selector = {selector}", f"result = {call('selector.fit', 'X', 'y', **grouped)}"]
-        judged, options = "result", grouped | (focus if self.method == "rank" else {})
-        if self.method == "rank" and self.max_features is None:  # cut where the score drops
-            judged = call("tfs.MRMRSelector", **reading)
+        judged = "result" if validated == selector else validated
         validating = f"evaluation = {call('tfs.evaluate', judged, 'X', 'y', **options)}"
         return "\n".join(lines), validating * self.validate
 
