@@ -73,7 +73,7 @@ def programs(awkward):
             for more in ({}, {"optimizer": "adam"}, {"hidden_units": (3,)}):
                 fitted = make("ill", max_features=2, shortlist=2, cv=2, adam_steps=5, **more)
                 fitted.fit(X, y).predict_proba(X), fitted.predict_interval(X[:40])
-    assert {call[0].__name__ for call in calls} == {"logits", "elbo_terms", "confidence", "_train"}
+    assert {call[0].__name__ for call in calls} == {"_logits", "elbo_terms", "_train"}
     return list(calls.values())
 
 

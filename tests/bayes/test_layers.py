@@ -70,7 +70,7 @@ def test_draws_of_the_weights_equal_a_loop_over_models_and_draws():
     nets = [random_network([3, 4, 2], scale, rng) for scale in (0.1, 0.5)]
     noise = tuple(rng.standard_normal((5, *q.mean.shape), np.float32) for q in nets[0].layers)
     X = rng.standard_normal((4, 7), np.float32)
-    found = Device().run(layers.logits, Posterior.stack(nets), X[None], noise)
+    found = layers.draw_logits(Posterior.stack(nets), X[None], noise, Device())
     for s, m in np.ndindex(2, 5):
         W1, W2 = (q.mean + q.scale * e[m] for q, e in zip(nets[s].layers, noise, strict=True))
         expected = W2[:, :1] + W2[:, 1:] @ np.maximum(W1 @ X, 0)

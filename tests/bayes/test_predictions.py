@@ -10,7 +10,6 @@ from tfs_toolkit.bayes.confidence import confidence
 from tfs_toolkit.bayes.device import Device, tf
 from tfs_toolkit.bayes.likelihoods import one_hot
 from tfs_toolkit.bayes.loading import load, quietly
-from tfs_toolkit.bayes.noise import weight_noise
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.focused.decision import calls
 
@@ -112,8 +111,7 @@ def test_criteria_match_literal_draws_of_the_weights(literal, criterion):
     called = (p.argmax(axis=1) == 0) * w
     found, actual = called[:, codes == 0].sum(axis=1), w[codes == 0].sum()
     out_of = {"recall": actual, "precision": called.sum(1), "f1": (called.sum(1) + actual) / 2}
-    data = X[None], np.float32(codes == 0), w[None], (weight_noise(20_000, 0, 3, 4),)
-    [ours] = Device().run(confidence, q, *data, criterion=criterion)
+    [ours] = confidence(q, X[None], codes == 0, w[None], criterion, 20_000, Device())
     assert ours == pytest.approx(np.mean(found / out_of[criterion]), abs=0.01)
 
 

@@ -1,21 +1,34 @@
 """Eq. 6-9: how often draws from the posterior call a row the focus, which is class 0."""
 
-from tfs_toolkit.bayes.device import Tensor, tf
-from tfs_toolkit.bayes.layers import logits
+import numpy as np
+
+from tfs_toolkit.bayes.device import Device
+from tfs_toolkit.bayes.layers import draw_logits
+from tfs_toolkit.bayes.noise import weight_noise
 from tfs_toolkit.bayes.posterior import Posterior
 
 
 def confidence(
-    q: Posterior, columns: Tensor, is_focus: Tensor, weights: Tensor, noise: tuple, criterion: str
-) -> Tensor:
-    """The confidence of S models on validation rows with these weights, (S, n): (S,).
+    q: Posterior,
+    columns: np.ndarray,
+    is_focus: np.ndarray,
+    weights: np.ndarray,
+    criterion: str,
+    n_draws: int,
+    device: Device,
+) -> np.ndarray:
+    """The confidence of S models on their validation columns, (S, D, n), and weights, (S, n).
 
-    As eq. 8 is written, it is the focus class's recall. The paper names it precision.
+    As eq. 8 is written, it is the focus class's recall. The paper names it precision. The models
+    all get the same draws, so that they differ by their columns and not by their luck.
     """
-    draws = logits(q, columns, noise)  # eq. 6: (S, M, K, n)
-    called = draws[:, :, 0] >= tf.reduce_max(draws, axis=2)  # eq. 7: softmax keeps their order
-    counts = tf.cast(called, tf.float32) @ tf.stack([weights * is_focus, weights], axis=2)
-    found, claimed = tf.unstack(counts, 2, axis=2)  # (S, M) each
-    actual = tf.reduce_sum(weights * is_focus, axis=1, keepdims=True)
+    shapes = (layer.mean.shape[1:] for layer in q.layers)
+    noise = tuple(weight_noise(n_draws, depth, *shape) for depth, shape in enumerate(shapes))
+    logits = draw_logits(q, columns, noise, device)  # eq. 6: (S, M, K, n)
+    called = logits[:, :, 0] >= logits.max(axis=2)  # eq. 7, since softmax keeps their order
+
+    counts = called.astype(np.float32) @ np.stack([weights * is_focus, weights], axis=2)
+    found, claimed = counts[..., 0], counts[..., 1]  # (S, M)
+    actual = (weights @ is_focus)[:, None]
     out_of = {"recall": actual, "precision": claimed, "f1": (actual + claimed) / 2}[criterion]
-    return tf.reduce_mean(tf.math.divide_no_nan(found, out_of), axis=1)  # eq. 8, then eq. 9
+    return np.mean(found / np.maximum(out_of, 1e-30), axis=1, dtype=float)  # eq. 8, then eq. 9

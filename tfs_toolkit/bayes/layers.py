@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tfs_toolkit.bayes.device import Tensor, share_the_gpu, tf
+from tfs_toolkit.bayes.device import Device, Tensor, share_the_gpu, tf
 from tfs_toolkit.bayes.loading import load, quietly
 from tfs_toolkit.bayes.posterior import Posterior
 
@@ -19,6 +19,7 @@ tfd = load("tensorflow_probability.python.distributions")
 tfp_layers = load("tensorflow_probability.python.layers")
 
 transpose = tf.linalg.matrix_transpose  # Keras puts rows first, and we put them last
+_SWAP = (0, 3, 2, 1)  # between (S, M, K, n) and (S, n, K, M)
 
 
 def forward(q: Posterior, columns: Tensor, noise: Tensor | tuple) -> tuple[Tensor, Tensor]:
@@ -33,40 +34,62 @@ def forward(q: Posterior, columns: Tensor, noise: Tensor | tuple) -> tuple[Tenso
     dense = _drawing_weights if isinstance(noise, tuple) else _drawing_outputs
     if not isinstance(noise, tuple):
         noise = tf.split(noise, [tf.shape(layer.mean)[1] for layer in q.layers], axis=1)
-    values, kl = columns[:, None], 0
+    values, kl = transpose(columns)[:, None], 0  # (S, 1, n, D), and later (S, M, n, units)
     for depth, (layer_q, layer_noise) in enumerate(zip(q.layers, noise, strict=True)):
         if depth:
-            values = tf.concat([tf.ones_like(values[:, :, :1]), tf.nn.relu(values)], axis=2)
-        values, layer = dense(layer_q, layer_noise, values, first=depth == 0)
+            values = tf.concat([tf.ones_like(values[..., :1]), tf.nn.relu(values)], axis=3)
+        values, layer = dense(layer_q, layer_noise, values, depth, is_last=depth == len(q.deeper))
         kl += layer.losses[0]
     return values, kl
 
 
-def logits(q: Posterior, columns: Tensor, noise: Tensor | tuple) -> Tensor:
-    """`forward`, where the KL terms are not needed."""
-    return forward(q, columns, noise)[0]
+def draw_logits(
+    q: Posterior, columns: np.ndarray, noise: np.ndarray | tuple, device: Device
+) -> np.ndarray:
+    """Run `forward` for the logits alone: (S, M, K, n)."""
+    logits = device.run(_logits, q, columns, noise)
+    return logits.transpose(_SWAP) if isinstance(noise, tuple) else logits
 
 
-def _drawing_outputs(q: Posterior, noise: Tensor, inputs: Tensor, first: bool) -> tuple:
+def _logits(q: Posterior, columns: Tensor, noise: Tensor | tuple) -> Tensor:
+    """Draws of the weights come out side by side. Swapping twice lets TensorFlow leave them so."""
+    logits, _ = forward(q, columns, noise)
+    return tf.transpose(logits, _SWAP) if isinstance(noise, tuple) else logits
+
+
+def _drawing_outputs(
+    q: Posterior, noise: Tensor, inputs: Tensor, depth: int, is_last: bool
+) -> tuple[Tensor, Any]:
     """Under q, a unit's output is normal, with mean x.m and variance x^2.s^2. Draw it directly."""
 
     def draw(outputs: Any) -> Tensor:
-        return transpose(outputs.loc) + transpose(outputs.scale) * noise
+        if is_last:
+            return transpose(outputs.loc) + transpose(outputs.scale) * noise
+        return outputs.loc + outputs.scale * transpose(noise)
 
     layer = _layer(tfp_layers.DenseLocalReparameterization, q, draw)
-    return layer(transpose(inputs)), layer
+    return layer(inputs), layer
 
 
-def _drawing_weights(q: Posterior, noise: Tensor, inputs: Tensor, first: bool) -> tuple:
+def _drawing_weights(
+    q: Posterior, noise: Tensor, inputs: Tensor, depth: int, is_last: bool
+) -> tuple[Tensor, Any]:
     """W = m + s noise. The first layer's draws share their inputs, so they make one wide layer."""
     S, (M, units, D) = tf.shape(q.mean)[0], tf.unstack(tf.shape(noise))
 
     def draw(weights: Any) -> Tensor:
-        W = transpose(weights.mean()) + transpose(weights.stddev()) * noise  # (S, M, units, D)
-        return transpose(tf.reshape(W, [S, 1, M * units, D]) if first else W)
+        mean, scale = weights.mean(), weights.stddev()  # (S, 1, D, units)
+        if depth:
+            return mean + scale * transpose(noise)
+        W = mean[:, 0, :, :, None] + scale[:, 0, :, :, None] * tf.transpose(noise)
+        return tf.reshape(W, [S, 1, D, units * M])
 
     layer = _layer(tfp_layers.DenseReparameterization, q, draw)
-    return tf.reshape(transpose(layer(transpose(inputs))), [S, M, units, -1]), layer
+    outputs = layer(inputs)
+    if depth:
+        return transpose(outputs) if is_last else outputs, layer
+    outputs = tf.reshape(outputs, [S, -1, units, M])
+    return tf.transpose(outputs, _SWAP if is_last else (0, 3, 1, 2)), layer
 
 
 def _layer(kind: type, q: Posterior, draw: Callable) -> Any:

@@ -10,7 +10,7 @@ from scipy import linalg, special
 
 from tfs_toolkit.bayes import layers
 from tfs_toolkit.bayes.device import Device
-from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, softmax
+from tfs_toolkit.bayes.likelihoods import CATEGORICAL, LIKELIHOODS, softmax
 from tfs_toolkit.bayes.noise import fixed_noise
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.tables.encoding import Encoding
@@ -35,7 +35,7 @@ def from_draws(
     M = len(noise[0] if isinstance(noise, tuple) else noise)
 
     def summarise(rows: slice) -> np.ndarray:
-        return summary(device.run(layers.logits, q, columns[None, :, rows], noise), rows)
+        return summary(layers.draw_logits(q, columns[None, :, rows], noise, device), rows)
 
     parts = batches(columns.shape[1], len(q.mean) * M * sum(q.units) + len(columns), fewest=16)
     with device.fitting():
@@ -95,10 +95,11 @@ class FittedModel:
             noise = self._correlated_noise(M)
 
         def against_the_rest(logits: np.ndarray, _: slice) -> np.ndarray:
-            own, rivals = logits[0, :, code], np.delete(logits[0], code, axis=1)
-            if rivals.shape[1] == 1:
-                return summary(own - rivals[:, 0])
-            return summary(own - LIKELIHOODS["categorical"].expected(rivals)[1])
+            own = logits[0, :, code]
+            if logits.shape[2] == 2:
+                return summary(own - logits[0, :, 1 - code])
+            rivals = np.delete(logits[0].T, code, axis=1)  # (n, K - 1, M)
+            return summary(own - CATEGORICAL.expected(rivals)[1].T)
 
         q = self.posterior.at(None)
         return lambda columns: from_draws(
@@ -108,7 +109,7 @@ class FittedModel:
     def interval(self, columns: np.ndarray, code: int, level: float) -> np.ndarray:
         """The central credible interval of one class's probability, from those draws: (n, 2)."""
         ranks = np.round((0.5 + np.array([-level, level]) / 2) * (_INTERVAL_DRAWS - 1)).astype(int)
-        ends = self.log_odds(code, summary=lambda draws: np.sort(draws.T.copy())[:, ranks].T)
+        ends = self.log_odds(code, summary=lambda draws: np.sort(draws.T)[:, ranks].T)
         return special.expit(ends(columns).T.astype(float))
 
     def slopes(self, columns: np.ndarray, code: int) -> tuple[np.ndarray, np.ndarray]:

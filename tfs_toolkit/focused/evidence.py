@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tfs_toolkit.bayes import layers
 from tfs_toolkit.bayes.confidence import confidence
 from tfs_toolkit.bayes.design import Design, total
+from tfs_toolkit.bayes.layers import draw_logits
 from tfs_toolkit.bayes.newton import kl_from_prior
-from tfs_toolkit.bayes.noise import row_noise, weight_noise
+from tfs_toolkit.bayes.noise import row_noise
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.focused.search import Search
-from tfs_toolkit.threads import batches
+from tfs_toolkit.threads import CACHED_CELLS, batches, on_threads
 
 NETWORK_DRAWS = 2**15  # over all the rows
 
@@ -96,18 +96,17 @@ def score(search: Search, batch: Batch, design: Design, q: Posterior) -> Scores:
 def _confidence(search: Search, batch: Batch, q: Posterior) -> np.ndarray:
     """Eq. 6-9 on the validation rows. The models all get the same draws."""
     problem, (F, S, _), q, columns = search.problem, batch.own.shape, _flat(q), batch.by_model()
-    is_focus = (problem.outcome.codes[search.validation_rows] == 0).astype(np.float32)
+    is_focus = problem.outcome.codes[search.validation_rows] == 0
     weights = search.validation_weights[batch.folds].repeat(S, axis=0)
-    shapes = (layer.mean.shape[1:] for layer in q.layers)
-    noise = tuple(weight_noise(problem.n_draws, k, *shape) for k, shape in enumerate(shapes))
+    settings = problem.criterion, problem.n_draws, problem.device
 
     def of(some: slice) -> np.ndarray:
-        data = search.validation_columns[columns[some]], is_focus, weights[some], noise
-        return problem.device.run(confidence, q.at(some), *data, criterion=problem.criterion)
+        X = search.validation_columns[columns[some]]
+        return confidence(q.at(some), X, is_focus, weights[some], *settings)
 
     cells = problem.n_draws * sum(q.units) * (len(is_focus) + columns.shape[1])
-    parts = batches(F * S, cells, problem.device.cells)
-    return np.concatenate([of(some) for some in parts], dtype=float).reshape(F, S)
+    parts = batches(F * S, cells, 4 * CACHED_CELLS)
+    return np.concatenate(on_threads(of, parts)).reshape(F, S)
 
 
 def central_logits(search: Search, q: Posterior, design: Design) -> np.ndarray:
@@ -118,7 +117,7 @@ def central_logits(search: Search, q: Posterior, design: Design) -> np.ndarray:
     columns = np.hstack([design.shared.repeat(S, axis=0), design.own.reshape(F * S, w, n)])
     noise = row_noise(sum(q.units), n, NETWORK_DRAWS)
     parts = batches(n, F * S * noise[..., 0].size, device.cells, fewest=64)
-    draws = [device.run(layers.logits, q, columns[..., rows], noise[..., rows]) for rows in parts]
+    draws = [draw_logits(q, columns[..., rows], noise[..., rows], device) for rows in parts]
     return np.concatenate(draws, axis=-1).reshape(F, S, len(noise), -1, n)
 
 

@@ -20,7 +20,7 @@ from tfs_toolkit.progress import progress_bar
 from tfs_toolkit.tables.curves import Curves
 from tfs_toolkit.threads import batches, on_threads
 
-CANDIDATE_FIELDS = ["feature", "gain", "evidence", "value", "cost", "curved"]
+CANDIDATE_FIELDS = ["step", "feature", "gain", "evidence", "value", "cost", "curved"]
 ELBO_DRAWS = 2**14  # over all the rows
 
 
@@ -92,7 +92,8 @@ def _ranked(step: Step) -> list[np.ndarray]:
     order = order[trials.feature[0, order] != NONE]
     cost = step.candidates.cost[:, trials.feature[0]]
     fields = trials.feature, trials.gain, trials.evidence, step.value, cost, trials.curved
-    return [field[0, order] for field in fields]
+    number = np.full(len(order), len(step.models[0].picked))
+    return [number, *(field[0, order] for field in fields)]
 
 
 def _stop_reason(search: Search, picked: list[int]) -> str:

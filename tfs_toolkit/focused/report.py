@@ -47,12 +47,10 @@ class Report:
         self.path_ = figures.astype(float).set_axis(steps)
         self.path_.insert(0, "feature", labels[path.picked])
 
-        rows = [
-            (step, labels[feature], *figures)
-            for step, fields in enumerate(path.candidates, start=1)
-            for feature, *figures in zip(*(field.tolist() for field in fields), strict=True)
-        ]
-        self.candidates_ = pd.DataFrame(rows, columns=["step", *CANDIDATE_FIELDS])
+        by_field = map(np.concatenate, zip(*path.candidates, strict=True))
+        fields = dict(zip(CANDIDATE_FIELDS, by_field, strict=False))  # none, if no step was taken
+        self.candidates_ = pd.DataFrame(fields, columns=CANDIDATE_FIELDS)
+        self.candidates_["feature"] = labels[self.candidates_["feature"].to_numpy(int)].tolist()
         unit = "nats" if problem.criterion == "log_score" else problem.criterion
         self._step_fields = {"gain": f"Gain ({unit})", "evidence": "Evidence (nats)"}
         panels = problem.prices.has_panels
@@ -61,7 +59,7 @@ class Report:
         if panels or np.ptp(problem.prices.price):
             self._step_fields["cost"] = "Added cost"
         self.scores_ = np.zeros(len(labels))
-        self.scores_[path.picked] = [gains[0] for _, gains, *_ in path.candidates[: len(steps)]]
+        self.scores_[path.picked] = [gains[0] for _, _, gains, *_ in path.candidates[: len(steps)]]
 
     def _display(self) -> Display:
         if self._n_splits > 1:

@@ -112,12 +112,13 @@ def _batches(search: Search, D: int, widths: np.ndarray) -> Iterator[tuple[slice
     done = 0
     while done < len(widths):
         w = int(widths[done])
-        cells = n * (K + w) + K * w * K * (D + w)  # one model's logits, columns and Hessian
         if problem.inference.by_adam:
-            cells = n * w + 8 * MINIBATCH * (K + D + w + sum(problem.inference.hidden_units))
-        # A default shortlist stays together if it can, since it shares one factored Hessian.
-        most = max(problem.device.cells // cells, min(10, MOST_CELLS // cells), 1)
-        S = min(most, len(widths) - done)
+            cells = n * w + 20 * MINIBATCH * (K + D + w + sum(problem.inference.hidden_units))
+            fewest = 1
+        else:  # one model's logits, columns and Hessian
+            cells = n * (K + w) + K * w * K * (D + w)
+            fewest = min(10, MOST_CELLS // cells) or 1  # they share a factored Hessian
+        S = batches(len(widths) - done, cells, problem.device.cells, fewest)[0].stop
         for folds in batches(F, S * cells, problem.device.cells // 2):
             yield folds, slice(done, done + S), w
         done += S

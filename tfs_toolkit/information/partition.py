@@ -156,23 +156,20 @@ def _within(grid: Grid, parts: tuple) -> tuple:
 
 
 @_inlined
-def _is_uneven(
-    table: np.ndarray, grid: Grid, parts: tuple, n: int, rows: float, scale: float
-) -> bool:
-    """Pearson's test of a cell in n x n parts or fewer, against the product of the marginals.
+def _is_uneven(table: np.ndarray, grid: Grid, parts: tuple, rows: float, scale: float) -> bool:
+    """Pearson's test of a cut cell against the product of the marginals.
 
-    The statistic is the sum of observed^2 / expected, less the rows. The loops always run n times,
-    over empty parts if need be, since a processor is slow to leave a loop of unknown length.
+    Its statistic is the sum of observed^2 / expected, less the rows, which needs no division.
     """
     i0, i1, j0, j1 = parts
     squares = 0.0
-    for a in range(n):
-        i, line = min(i0 + np.uint64(a), i1), 0.0
-        x0, x1 = grid.edges[X, i], grid.edges[X, min(i + ONE, i1)]
-        for b in range(n):
-            j = min(j0 + np.uint64(b), j1)
-            observed = _weight(table, x0, x1, grid.edges[Y, j], grid.edges[Y, min(j + ONE, j1)])
-            line += observed**2 * grid.inverse_mass[Y, j]
+    for i in range(i0, i1):
+        x0, x1, line = grid.edges[X, i], grid.edges[X, i + ONE], 0.0
+        before = table[x1, grid.edges[Y, j0]] - table[x0, grid.edges[Y, j0]]
+        for j in range(j0, j1):
+            upto = table[x1, grid.edges[Y, j + ONE]] - table[x0, grid.edges[Y, j + ONE]]
+            line += float(upto - before) ** 2 * grid.inverse_mass[Y, j]
+            before = upto
         squares += line * grid.inverse_mass[X, i]
     cells = (grid.filled[X, i1] - grid.filled[X, i0]) * (grid.filled[Y, j1] - grid.filled[Y, j0])
     return squares * scale - rows > CRITICAL[cells]
@@ -238,19 +235,21 @@ def estimate(estimator: Estimator, a: int, b: int, cells: np.ndarray) -> tuple[f
 
     information, found, first = 0.0, 0, True
     waiting: list[Any] = [(np.uint64(0), np.uint64(0))]
+    deeper = waiting[:0]
     while waiting:  # the cells of one depth
-        deeper = waiting[:0]
+        deeper.clear()
         for i, j in waiting:
             x0, x1, y0, y1 = _bins(grid, i, j)
             weight = _weight(table, x0, x1, y0, y1)
             area = (mass[X, x1] - mass[X, x0]) * (mass[Y, y1] - mass[Y, y0])
             i0, i1, j0, j1 = parts = _within(grid, (i, i + ONE, j, j + ONE))
             if not first:
+                split = weight > 0 and (i1 - i0) * (j1 - j0) > 1
                 rows, scale = weight / unit, area / (weight * unit)
-                split = weight > 0 and _is_uneven(table, halves, parts, 2, rows, scale)
-                if weight > 0 and estimator.lookahead and not split:
-                    split = _is_uneven(table, quarters, _within(halves, parts), 4, rows, scale)
-            if split and (first or (i1 - i0) * (j1 - j0) > 1):
+                if split and not _is_uneven(table, halves, parts, rows, scale):
+                    finer = _within(halves, parts)
+                    split = estimator.lookahead and _is_uneven(table, quarters, finer, rows, scale)
+            if split:
                 for k in range(i0, i1):
                     for m in range(j0, j1):
                         if any_order or _weight(table, *_bins(halves, k, m)) > 0:
@@ -262,7 +261,7 @@ def estimate(estimator: Estimator, a: int, b: int, cells: np.ndarray) -> tuple[f
                 cells[found, 0], cells[found, 1], cells[found, 2], cells[found, 3] = x0, x1, y0, y1
                 cells[found, 4], cells[found, 5] = weight / total, nats
             found += 1
-        waiting, first = deeper, False
+        waiting, deeper, first = deeper, waiting, False
         if waiting:
             grid, halves, quarters = halves, quarters, grid
             _refine(table, mass, ordered, halves, quarters)

@@ -23,7 +23,8 @@ def find_copies(table: Table, features: np.ndarray, rows: np.ndarray) -> np.ndar
     first = _first_alike(table, features, rows[:: len(rows) // _FEW_ROWS + 1], 3 * _CLOSE)
     suspects = features[np.bincount(first)[first] > 1]
     original = np.arange(len(table.columns))
-    original[suspects] = suspects[_first_alike(table, suspects, rows, _CLOSE)]
+    if len(suspects):
+        original[suspects] = suspects[_first_alike(table, suspects, rows, _CLOSE)]
     return original
 
 
