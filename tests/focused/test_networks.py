@@ -10,7 +10,7 @@ from sklearn.base import clone
 import tfs_toolkit as tfs
 from benchmarks.tables import interacting
 from tests.helpers import notes, select, ward
-from tfs_toolkit.focused import screen, trials
+from tfs_toolkit.focused import estimates, trials
 
 NETWORK = {"hidden_units": (16,), "cv": None}
 QUICK = {"hidden_units": (8,), "adam_steps": 150, "shortlist": 2}
@@ -61,7 +61,7 @@ def test_the_screen_of_products_matches_a_loop():
     products = centred[:, None] * centred[:2]  # (columns, picks, rows)
     expected = ((products @ r) ** 2 / (2 * (1 + products**2 @ h))).max(axis=1)
     np.testing.assert_allclose(
-        screen.product_gain(X, X[None, :2], r[None, None], h[None, None])[0], expected
+        estimates.product_gain(X, X[None, :2], r[None, None], h[None, None])[0], expected
     )
 
 

@@ -10,6 +10,7 @@ import tfs_toolkit as tfs
 from benchmarks.tables import survey
 from tests.helpers import planted, select, ward
 from tfs_toolkit.focused import screen
+from tfs_toolkit.focused.estimates import NewtonStep
 from tfs_toolkit.focused.splits import Outcome, training_sample
 from tfs_toolkit.tables.copies import find_copies
 from tfs_toolkit.tables.curves import fit_curves
@@ -43,8 +44,8 @@ def test_a_fold_learns_nothing_from_the_classes_of_its_held_out_rows(options):
 
 def test_the_lazy_screen_finds_nearly_all_that_a_full_one_does_for_less(monkeypatch):
     X, y = survey([400, 1600], columns=600)
-    estimates, columns = screen._estimates, []
-    monkeypatch.setattr(screen, "_estimates", lambda *a: columns.append(len(a[3])) or estimates(*a))
+    real, columns = NewtonStep.estimates, []
+    monkeypatch.setattr(NewtonStep, "estimates", lambda *a: columns.append(len(a[1])) or real(*a))
     lazy = select(X, y, max_features=12, cv=None)
     lazy_columns, columns[:] = sum(columns), []
     monkeypatch.setattr(screen, "_FEWEST_RENEWED", 600)
@@ -53,13 +54,15 @@ def test_the_lazy_screen_finds_nearly_all_that_a_full_one_does_for_less(monkeypa
     assert lazy.scores_.sum() > 0.98 * full.scores_.sum()
 
 
-def test_a_feature_whose_gain_rises_is_found_before_the_search_stops():
+@pytest.mark.parametrize("max_features", ["auto", 3])
+def test_a_feature_whose_gain_rises_is_found_at_once(max_features):
     """`baseline` says nothing until `after` is picked, at a step where not all are screened."""
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(4000, 500))).add_prefix("x")
     change, baseline = rng.normal(size=(2, 4000))
     y = rng.logistic(size=4000) < 2 * X["x0"] + 0.8 * change
-    picks = select(X.assign(after=change + 2 * baseline, baseline=baseline), y, cv=None).selected_
+    X = X.assign(after=change + 2 * baseline, baseline=baseline)
+    picks = select(X, y, max_features=max_features, cv=None).selected_
     assert picks == ["x0", "after", "baseline"]
 
 

@@ -3,7 +3,7 @@
     algorithm.py    Algorithm 1
     candidates.py   which features may be picked, and in what order of preference
     diversity.py    eq. 10-11
-    screen.py       a quick estimate of every candidate's gain
+    screen.py       the shortlist, from the quick estimates.py of each candidate's gain
     trials.py       a model for each candidate on the shortlist
     evidence.py     what those models gain
     panels.py       what a panel adds to the value of its first member

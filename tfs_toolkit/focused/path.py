@@ -124,10 +124,8 @@ def _at_the_top_of_the_elbo(search: Search, models: list[Model]) -> tuple[list[M
     noise = row_noise(sum(models[0].q.units), n, ELBO_DRAWS)
 
     def finish(some: slice) -> list[tuple[Model, float]]:
-        X, q = (
-            search.columns[columns_of(models[some])],
-            Posterior.stack([m.q for m in models[some]]),
-        )
+        X = search.columns[columns_of(models[some])]  # the steps lie side by side, as folds do
+        q = Posterior.stack([model.q for model in models[some]])
         design = Design.of(X, search.targets, search.weights[:1].repeat(len(X), axis=0))
         if not (problem.inference.by_adam or search.likelihood.is_quadratic):
             start = q.at(slice(None), None)

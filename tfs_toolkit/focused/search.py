@@ -54,6 +54,10 @@ class Search:
         self.share_ratio = np.array([sample.share_ratio for sample in samples], np.float32)
         self.codes = outcome.codes[self.rows]
         self.targets = one_hot(self.codes, outcome.n_classes)  # (K, n)
+        totals = self.weights @ self.targets.T + 0.5
+        self.shares = totals / totals.sum(axis=1, keepdims=True)  # (F, K)
+        self.true_weights = self.weights * self.share_ratio[:, self.codes]  # at the true shares
+        self.new_scale = starting_scale(self.weights[0])
 
         width = encoded_width(problem.table, problem.usable, problem.curves)
         check_encoded(len(self.rows), width)
@@ -69,19 +73,13 @@ class Search:
         if problem.criterion == "recall":  # it looks at no other rows
             validation = validation[outcome.codes[validation] == 0]
         self.validation_rows = validation
-        self.validation_weights = (is_used[:, validation] * outcome.weights[validation]).astype(
-            np.float32
-        )
+        weights = is_used[:, validation] * outcome.weights[validation]
+        self.validation_weights = weights.astype(np.float32)  # (F, validation rows)
 
     @cached_property
     def validation_columns(self) -> np.ndarray:
         encoded = self.encoding.encode(self.problem.table.values[:, self.validation_rows])
         return np.pad(encoded, [(0, 1), (0, 0)])  # for ZEROS
-
-    @cached_property
-    def true_weights(self) -> np.ndarray:
-        """The rows' weights at the true class shares: (F, n)."""
-        return self.weights * self.share_ratio[:, self.codes]
 
     @cached_property
     def members(self) -> sparse.csr_array:
@@ -115,16 +113,10 @@ class Search:
         return Diversity(self.encoding, self.columns[: len(self.encoding.feature)], self.weights[0])
 
     @cached_property
-    def new_scale(self) -> float:
-        return starting_scale(self.weights[0])
-
-    @cached_property
     def nats_to_explain(self) -> np.ndarray:
         """Minus the log score of "focus or not" with no features: (F, 1)."""
-        totals = self.weights @ self.targets.T + 0.5
-        shares = (totals / totals.sum(axis=1, keepdims=True))[:, :, None]
-        log_prob = self.likelihood.focus_log_prob(shares, np.eye(shares.shape[1])[0])  # (F, K)
-        return -(totals * log_prob).sum(axis=1, keepdims=True)
+        by_row = self.likelihood.focus_log_prob(self.shares[:, :, None], self.targets[0])
+        return -np.sum(by_row * self.weights, axis=1, keepdims=True)
 
     @property
     def gain_unit(self) -> np.ndarray | float:
@@ -133,8 +125,7 @@ class Search:
 
     def empty_models(self) -> list[Model]:
         """Each fold's model of the class shares alone."""
-        totals = self.weights @ self.targets.T + 0.5  # (F, K)
-        biases = map(self.likelihood.bias_for, totals / totals.sum(axis=1, keepdims=True))
+        biases = map(self.likelihood.bias_for, self.shares)
         return [Model([], [], np.zeros(1, int), bias_only(bias, self.new_scale)) for bias in biases]
 
 
