@@ -153,8 +153,8 @@ def test_newtons_method_climbs_the_very_elbo_that_the_layers_compute():
     noise, zeros = row_noise(3, 400, 2**12), np.zeros((2, 1, 3, 3), np.float32)
     fit = newton.maximise_elbo(design, Posterior(zeros, zeros + 0.5), CATEGORICAL, noise, 0.01)
     by_the_layers = elbo(fit.q.at(slice(None), 0), design, noise, "categorical", Device())
-    np.testing.assert_allclose(fit.heights[-1][:, 0], by_the_layers, atol=2e-3)
-    assert (fit.heights[-1] > fit.heights[0] + 100).all()
+    np.testing.assert_allclose(fit.trace[-1][:, 0], by_the_layers, atol=2e-3)
+    assert (fit.trace[-1] > fit.trace[0] + 100).all()
 
 
 @pytest.mark.parametrize("likelihood", ["categorical", "gaussian"])

@@ -87,9 +87,10 @@ def test_blocks_and_single_columns_agree_with_the_whole_encoding():
     assert not trained[ZEROS].any()
     for j in range(6):
         for curved in [False, True][: 1 + (encoding.curve_of[j] >= 0)]:
-            block = encoding.blocks[int(curved), j]
-            assert block[block != ZEROS].tolist() == encoding.block(j, curved)
-            columns = np.append(0, block[block != ZEROS])
+            columns = np.array([0, *encoding.block(j, curved)])
+            names = [encoding.names()[c - 1] for c in columns[1:]]
+            own = [name for name in encoding.names() if name.startswith(table.labels[j])]
+            assert names == [n for n in own if "missing" in n or n.endswith(")") == curved]
             some = encoding.encode_some(table, np.arange(200, 300), columns)
             np.testing.assert_allclose(some, whole[columns, 200:], atol=1e-6)
 

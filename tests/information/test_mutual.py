@@ -9,7 +9,8 @@ from sklearn.metrics import mutual_info_score
 import tfs_toolkit as tfs
 from benchmarks.quality import gaussian_error
 from tfs_toolkit.information.binning import Weights, bin_table
-from tfs_toolkit.information.partition import Estimator, against
+from tfs_toolkit.information.grid import Estimator
+from tfs_toolkit.information.partition import against
 from tfs_toolkit.tables.table import learn_table
 
 

@@ -31,7 +31,8 @@ def built(name):
 def another(control):
     """The position of an option beside the starting one."""
     start = list(control.options).index(control.start)
-    return start - 1 if start else 1
+    # Not the first if it can be helped: at step 1 of Algorithm 1, the other controls do nothing.
+    return start - 1 if start > 1 or start == len(control.options) - 1 else start + 1
 
 
 def toy(compute=None, options=(1, 2, 3), chores=()):

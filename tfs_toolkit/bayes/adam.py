@@ -54,17 +54,10 @@ def train(
 
     Returns q, (F, S, K, D + w), and each step's estimate of the ELBO: (steps, F, S).
     """
-    (F, S, w, _), D = design.own.shape, design.shared.shape[1]
-    real: slice | np.ndarray = slice(None)
-    if device.xla:  # it compiles for exact sizes, so these are rounded up, and seldom change
-        more_D, more_S, more_w = (_rounded_up(size) - size for size in (D, S, w))
-        more_D = max(more_D, 16 - D)
-        shared = np.pad(design.shared, [(0, 0), (0, more_D), (0, 0)])
-        own = np.pad(design.own, [(0, 0), (0, more_S), (0, more_w), (0, 0)])
-        design, real = design._replace(shared=shared, own=own), np.r_[:D, D + more_D + np.arange(w)]
-        wider = start.keeping(slice(0)).widened(D + more_D + w + more_w)
-        wider.mean[..., real], wider.scale[..., real] = start.mean, start.scale
-        start = wider
+    F, S = design.own.shape[:2]
+    real = np.arange(start.mean.shape[-1])
+    if device.xla:
+        design, start, real = _rounded_up(design, start)
     settings = {"likelihood": inference.likelihood, "learning_rate": inference.learning_rate}
     q, trace = device.run(_train, design, start, minibatches, xla=device.xla, **settings)
     if not np.isfinite(trace[-1]).all():
@@ -73,9 +66,19 @@ def train(
     return q.keeping(real), trace.reshape(len(trace), F, -1)[..., :S]
 
 
-def _rounded_up(size: int) -> int:
-    """The next power of two."""
-    return size and 1 << (size - 1).bit_length()
+def _rounded_up(design: Design, start: Posterior) -> tuple[Design, Posterior, np.ndarray]:
+    """XLA compiles for exact sizes, so D, S and w are filled out to powers of two.
+
+    Also returns where the real columns now lie.
+    """
+    (_, S, w, _), D = design.own.shape, design.shared.shape[1]
+    new_D, new_S, new_w = (size and 1 << (size - 1).bit_length() for size in (max(D, 16), S, w))
+    shared = np.pad(design.shared, [(0, 0), (0, new_D - D), (0, 0)])
+    own = np.pad(design.own, [(0, 0), (0, new_S - S), (0, new_w - w), (0, 0)])
+    real = np.append(np.arange(D), new_D + np.arange(w))
+    wider = start.keeping(slice(0)).widened(new_D + new_w)
+    wider.mean[..., real], wider.scale[..., real] = start.mean, start.scale
+    return design._replace(shared=shared, own=own), wider, real
 
 
 def _train(

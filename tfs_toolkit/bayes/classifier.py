@@ -29,8 +29,8 @@ class VariationalClassifier(BayesianEstimator):
         Softmax, or the paper's unit-variance Gaussian on one-hot targets (eq. 5). Only the
         first gives calibrated probabilities.
     optimizer : {"newton", "adam"}
-        Second-order steps, or reparameterised gradients through a TFP layer (eq. 3). Both
-        maximise the same ELBO.
+        Newton's method, or reparameterised gradients (eq. 3). Both maximise the ELBO of the same
+        TFP layers.
     adam_steps, learning_rate : int, float
         Adam's number of steps and its first step size.
     categorical : list of column labels, optional
@@ -38,10 +38,11 @@ class VariationalClassifier(BayesianEstimator):
     missing_values : list, or dict from column label to list, optional
         Codes, such as 999, that mean "missing". They apply to y too, which a dict may name.
     device : {"auto", "cpu", "gpu"}
+        Where the layers run. One model seldom repays a GPU, so "auto" is nearly always the CPU.
     xla : "auto" or bool
-        Whether to compile with XLA. "auto" does so on a GPU.
+        Whether to compile Adam's loop with XLA. "auto" does so on a GPU.
     random_state : int, optional
-        Seeds Adam's draws. The second-order optimiser is deterministic.
+        Seeds Adam's draws. Newton's method is deterministic.
 
     Attributes
     ----------

@@ -52,21 +52,20 @@ def fit_model(
         start = random_network([D - 1, *inference.hidden_units, K], scale, rng).shifted(bias)
     noise = row_noise(U, n, budget=2**16)
     if inference.by_adam:
-        minibatches = adam.Minibatches.draw(
-            codes, weights, inference.adam_steps, _MINIBATCH, U, rng
-        )
+        sizes = inference.adam_steps, _MINIBATCH, U
+        minibatches = adam.Minibatches.draw(codes, weights, *sizes, rng)
         q, trace = adam.train(design, start.at(None), minibatches, inference, device)
     else:
         q, trace = _by_newton(design, start, likelihood, noise)
-    [height] = elbo(q.at(0), design, noise, inference.likelihood, device)
-    if not np.isfinite(height):
+    [final_elbo] = elbo(q.at(0), design, noise, inference.likelihood, device)
+    if not np.isfinite(final_elbo):
         raise ValueError(adam.DIVERGED)
 
-    q, trace = q.at(0, 0), np.append(trace[:-1], height)
+    q, trace = q.at(0, 0), np.append(trace[:-1], final_elbo)
     factor = None
     if intervals and not inference.hidden_units:
         factor = np.linalg.cholesky(_precision(X, design.weights[0], q, likelihood))
-    return FittedModel(encoding, q, factor, inference.likelihood, float(height), trace), columns
+    return FittedModel(encoding, q, factor, inference.likelihood, float(final_elbo), trace), columns
 
 
 def _by_newton(
@@ -76,21 +75,21 @@ def _by_newton(
 
     def to_the_top(climb: Callable[[Posterior], newton.Fit], q: Posterior) -> tuple:
         """A climb that runs out of iterations goes on with a fresh Hessian, while it gains."""
-        heights: list[np.ndarray] = []
+        trace: list[np.ndarray] = []
         for _ in range(_MOST_CLIMBS):
             fit = climb(q)
-            q, heights = fit.q, heights + fit.heights
-            if not fit.was_cut_short or fit.heights[-1] - fit.heights[0] < enough:
+            q, trace = fit.q, trace + fit.trace
+            if not fit.was_cut_short or fit.trace[-1] - fit.trace[0] < enough:
                 break
-        return q, np.unique(heights)
+        return q, np.unique(trace)  # it never falls, and repeats where a step was undone
 
     enough = max(0.1, 1e-5 * design.weights.size)
     tolerance = 1e-6 if likelihood.is_quadratic else 0.02
-    mode, heights = to_the_top(
+    mode, trace = to_the_top(
         lambda q: newton.find_mode(design, q.mean[0], likelihood, tolerance), start.at(None, None)
     )
     if likelihood.is_quadratic:
-        return mode, heights[-1:]
+        return mode, trace[-1:]
     return to_the_top(lambda q: newton.maximise_elbo(design, q, likelihood, noise, tolerance), mode)
 
 

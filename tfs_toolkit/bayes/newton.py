@@ -28,7 +28,7 @@ class Point(NamedTuple):
 
     mean: np.ndarray  # (F, S, K, D + w)
     scale: np.ndarray
-    height: np.ndarray  # (F, S, 1, 1) in nats
+    objective: np.ndarray  # (F, S, 1, 1) the log posterior or the ELBO, in nats
     gradient: np.ndarray  # in the means
     best_scale: np.ndarray  # what the curvature here calls for
 
@@ -37,11 +37,11 @@ class Fit(NamedTuple):
     """The end of a climb."""
 
     q: Posterior  # (F, S, K, D + w)
-    heights: list[np.ndarray]  # (F, S) at each iteration
+    trace: list[np.ndarray]  # the objective, (F, S), at each iteration
 
     @property
     def was_cut_short(self) -> bool:
-        return len(self.heights) > MAX_ITERATIONS
+        return len(self.trace) > MAX_ITERATIONS
 
 
 def find_mode(
@@ -51,21 +51,21 @@ def find_mode(
 
     A model stops within `tolerance` nats of its top, or within a `share` of what it has gained.
     """
-    observed = design.sums(design.targets * design.weights[:, None, None])
-    no_spread = np.ones((1, 1, 1, 1), np.float32)
+    observed = design.sums(design.targets * design.weights[:, None, None])  # the sum of y x
+    no_spread = np.ones((1, 1, 1, 1), np.float32)  # the scales take no part in this climb
 
-    def look(mean: np.ndarray, _: object = None) -> Point:
+    def evaluate(mean: np.ndarray, _: object = None) -> Point:
         def terms(part: Design, rows: slice) -> tuple[np.ndarray, ...]:
             return _normaliser_and_slope(part, *likelihood.expected(part.times(mean)))
 
         normaliser, slope = _sum_over_rows(terms, design, mean[..., 0].size)
         mean = padded(mean, observed.shape[-1])
-        height = _dot(mean.astype(float), observed - mean / 2) - normaliser
-        return Point(mean, no_spread, height, slope - mean, no_spread)
+        objective = _dot(mean.astype(float), observed - mean / 2) - normaliser
+        return Point(mean, no_spread, objective, slope - mean, no_spread)
 
     newton_step = solver(design, start, likelihood)
-    first = look(start[:, None])  # a fold's models all start alike, so one look serves them
-    point, last_step, heights = _climb(look, first, newton_step, tolerance, share)
+    first = evaluate(start[:, None])  # once for each fold, since its models all start alike
+    point, last_step, trace = _climb(evaluate, first, newton_step, tolerance, share)
     mean = point.mean + last_step
 
     def curvature(part: Design, rows: slice) -> tuple[np.ndarray, ...]:
@@ -73,7 +73,7 @@ def find_mode(
         return (part.squared().sums(variance * part.weights[:, None, None]),)
 
     [curvatures] = _sum_over_rows(curvature, design, mean[..., 0].size)
-    return Fit(Posterior(mean, _scale_for(curvatures)), heights)
+    return Fit(Posterior(mean, _scale_for(curvatures)), trace)
 
 
 def maximise_elbo(
@@ -82,7 +82,7 @@ def maximise_elbo(
     """Climb the ELBO from `start`, (F, 1, K, D), with E_q taken over `noise`: (M, K, n)."""
     observed = design.sums(design.targets * design.weights[:, None, None])
 
-    def look(mean: np.ndarray, scale: np.ndarray) -> Point:
+    def evaluate(mean: np.ndarray, scale: np.ndarray) -> Point:
         def terms(part: Design, rows: slice) -> tuple[np.ndarray, ...]:
             squares, e = part.squared(), noise[..., rows]
             sd = np.sqrt(squares.times(np.square(scale)))  # of each logit under q
@@ -97,51 +97,50 @@ def maximise_elbo(
 
         normaliser, slope, curvature = _sum_over_rows(terms, design, len(noise) * mean[..., 0].size)
         kl = kl_from_prior(mean, scale).sum(axis=(2, 3), keepdims=True)
-        height = _dot(mean.astype(float), observed) - normaliser - kl
-        return Point(mean, scale, height, slope - mean, _scale_for(curvature))
+        objective = _dot(mean.astype(float), observed) - normaliser - kl
+        return Point(mean, scale, objective, slope - mean, _scale_for(curvature))
 
     newton_step = solver(design, start.mean[:, 0], likelihood)
-    point, _, heights = _climb(look, look(start.mean, start.scale), newton_step, tolerance)
-    return Fit(Posterior(point.mean, point.scale), heights)
+    point, _, trace = _climb(evaluate, evaluate(start.mean, start.scale), newton_step, tolerance)
+    return Fit(Posterior(point.mean, point.scale), trace)
 
 
 def _climb(
-    look: Callable, point: Point, newton_step: Solver, tolerance: float, share: float = 0
+    evaluate: Callable, point: Point, newton_step: Solver, tolerance: float, share: float = 0
 ) -> tuple[Point, np.ndarray, list[np.ndarray]]:
     """Step until each model is within `tolerance` nats of its top.
 
-    Returns the last point, the short step that is still to take from it, and the heights so far.
+    Returns the last point, the short step that is still to take from it, and the trace.
     A step that goes down is undone and halved.
     """
-    length = np.ones(point.height.shape, np.float32)
+    length = np.ones(point.objective.shape, np.float32)
     history: list[tuple[np.ndarray, ...]] = []
-    heights = [point.height[..., 0, 0]]
+    at_the_start, trace = point.objective, [point.objective[..., 0, 0]]
     while True:
         direction = _bfgs(point.gradient, history, newton_step)
-        widening = point.best_scale / point.scale - 1
-        promise = length * (_dot(point.gradient, direction) / 2 + _dot(widening, widening))
-        going = promise > np.maximum(
-            tolerance, share * (point.height - heights[0][..., None, None])
-        )
+        widening = point.best_scale / point.scale - 1  # its square is about the nats to be had
+        expected_gain = length * (_dot(point.gradient, direction) / 2 + _dot(widening, widening))
+        going = expected_gain > np.maximum(tolerance, share * (point.objective - at_the_start))
         if not going.any() or len(history) == MAX_ITERATIONS:
-            return point, length * direction * ~going, heights
+            return point, length * direction * ~going, trace
 
         s = length * going * direction
-        trial = look(point.mean + s, point.scale * (1 + length * going * widening))
+        trial = evaluate(point.mean + s, point.scale * (1 + length * going * widening))
         y = point.gradient - trial.gradient
         sy = _dot(s, y)
         is_curved = sy > 0.05 * length * np.abs(_dot(s, point.gradient)) + 1e-6  # beyond rounding
         history.append((s, y, 1 / np.where(is_curved, sy, np.inf)))
 
-        rose = trial.height >= point.height
+        rose = trial.objective >= point.objective
         point = Point(*(np.where(rose, new, old) for new, old in zip(trial, point, strict=True)))
         length = np.where(going, np.where(rose, np.minimum(2 * length, 1), length / 2), length)
-        heights.append(point.height[..., 0, 0])
+        trace.append(point.objective[..., 0, 0])
 
 
 def _bfgs(gradient: np.ndarray, history: list, newton_step: Solver) -> np.ndarray:
-    """The Hessian is factored only at the start. BFGS corrects it by what each step has shown:
-    a step s made the gradient fall by y, and rho = 1 / s.y.
+    """Newton's step from the first Hessian, corrected by what each step since has shown (BFGS).
+
+    In the history, a step s made the gradient fall by y, and rho = 1 / s.y.
     """
     if not history:
         return newton_step(gradient)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_toolkit.experiments.comparison import METRICS
-from tfs_toolkit.experiments.judges import JUDGES, Trial
+from tfs_toolkit.experiments.judges import JUDGES, Holdout
 from tfs_toolkit.experiments.methods import Method
 from tfs_toolkit.experiments.training import Training
 from tfs_toolkit.focused.costs import Prices, read_prices
@@ -54,7 +54,7 @@ class Experiment:
         (train, test), seed = self.splits[split], self.seeds[split]
         seen = (self.X.iloc[train], self.y[train], self.outcome.take(train))
         training = Training(*seen, self.focus, self.reading, max_features, seed)
-        trial = Trial(self.table, self.outcome, train, test, seed)
+        holdout = Holdout(self.table, self.outcome, train, test, seed)
         rows = []
         for name, method in methods.items():
             offered = method(training)
@@ -67,7 +67,7 @@ class Experiment:
             labels = [str(self.X.columns[j]) for j in picks.features]
             for judge in judges if picks.sizes else []:
                 before = 0
-                for k, figures in JUDGES[judge](trial, picks):
+                for k, figures in JUDGES[judge](holdout, picks):
                     key = dict(zip(KEYS, (split, judge, name, k), strict=True))
                     cost = self.prices.total(picks.features[:k])
                     rows.append({**key, "added": labels[before:k], **figures, "cost": cost})

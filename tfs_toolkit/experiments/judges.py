@@ -26,7 +26,7 @@ _thread_pools = ThreadpoolController()
 Verdicts = Iterator[tuple[int, dict[str, float]]]  # a number of features, and their figures
 
 
-class Trial(NamedTuple):
+class Holdout(NamedTuple):
     """One split. With one seed, every method's judge trains on the very same rows."""
 
     table: Table
@@ -36,35 +36,37 @@ class Trial(NamedTuple):
     seed: int
 
 
-def bayesian(trial: Trial, picks: Picks, model: TargetFocusedSelector) -> Verdicts:
+def bayesian(holdout: Holdout, picks: Picks, model: TargetFocusedSelector) -> Verdicts:
     """The selector's own model and figures, with its picks dictated."""
-    table, in_order = trial.table.take(picks.features), list(range(len(picks.features)))
+    table, in_order = holdout.table.take(picks.features), list(range(len(picks.features)))
     if not in_order:
         return
-    problem = model._problem(table, trial.outcome, in_order, [], splits=1)
+    problem = model._problem(table, holdout.outcome, in_order, [], splits=1)
     with problem.device.fitting():
-        search = Search(problem, [(trial.train, trial.test)], np.random.default_rng(trial.seed))
+        search = Search(
+            problem, [(holdout.train, holdout.test)], np.random.default_rng(holdout.seed)
+        )
         steps = [step.models for step in algorithm_1(search, search.empty_models(), fit_candidates)]
         figures, [p_focus] = measure_steps(search, [steps[k - 1] for k in picks.sizes])
-    is_focus = trial.outcome.codes[trial.test] == 0
+    is_focus = holdout.outcome.codes[holdout.test] == 0
     for k, row, p in zip(picks.sizes, figures[FIGURES].to_dict("records"), p_focus, strict=True):
         yield k, {**row, "average_precision": average_precision_score(is_focus, p)}
 
 
-def trees(trial: Trial, picks: Picks) -> Verdicts:
+def trees(holdout: Holdout, picks: Picks) -> Verdicts:
     """Boosted trees for "focus or not". They are slow, so they skip most sizes."""
-    rng = np.random.default_rng(trial.seed)
-    sample = training_sample(trial.outcome, trial.train, "capped", rng)
+    rng = np.random.default_rng(holdout.seed)
+    sample = training_sample(holdout.outcome, holdout.train, "capped", rng)
     # One thread: on a busy machine, several mostly wait for each other.
     with _thread_pools.limit(limits=1, user_api="openmp"):
         for k in picks.sizes:
             if k in (1, 2, 3, 5, picks.sizes[-1]) or k % 10 == 0:
-                yield k, _boosted(trial, trial.table.take(picks.features[:k]), sample)
+                yield k, _boosted(holdout, holdout.table.take(picks.features[:k]), sample)
 
 
-def _boosted(trial: Trial, table: Table, sample: Sample) -> dict[str, float]:
-    codes = trial.outcome.codes
-    trained, tested = codes[sample.rows] == 0, codes[trial.test] == 0
+def _boosted(holdout: Holdout, table: Table, sample: Sample) -> dict[str, float]:
+    codes = holdout.outcome.codes
+    trained, tested = codes[sample.rows] == 0, codes[holdout.test] == 0
     unordered = np.array([column.kind == "category" for column in table.columns])
     X = np.where(unordered, np.minimum(table.values.T, WIDEST - 1), table.values.T)
     model = HistGradientBoostingClassifier(
@@ -72,10 +74,10 @@ def _boosted(trial: Trial, table: Table, sample: Sample) -> dict[str, float]:
         min_samples_leaf=min(20, max(trained.sum() // 4, 1)),
         categorical_features=unordered,
         early_stopping=False,
-        random_state=trial.seed,
+        random_state=holdout.seed,
     ).fit(X[sample.rows], trained)
 
-    p_trained, p = (model.predict_proba(X[rows])[:, 1] for rows in (sample.rows, trial.test))
+    p_trained, p = (model.predict_proba(X[rows])[:, 1] for rows in (sample.rows, holdout.test))
     true_weights = sample.share_ratio[codes[sample.rows]]
     called = p >= best_thresholds(p_trained[None], trained, true_weights)
     return {
@@ -88,7 +90,7 @@ def _boosted(trial: Trial, table: Table, sample: Sample) -> dict[str, float]:
 
 # The paper's model, less what serves only its search: a validation sample, and eq. 10-11.
 _PAPER = TargetFocusedSelector.paper(criterion="log_score", score_weights=(1, 0, 0))
-JUDGES: dict[str, Callable[[Trial, Picks], Verdicts]] = {
+JUDGES: dict[str, Callable[[Holdout, Picks], Verdicts]] = {
     "bayes": partial(bayesian, model=TargetFocusedSelector()),
     "trees": trees,
     "paper": partial(bayesian, model=_PAPER),

@@ -18,7 +18,7 @@ from tfs_toolkit.bayes.design import Design
 from tfs_toolkit.bayes.hessian import inverse_cholesky
 from tfs_toolkit.bayes.likelihoods import definite, softmax
 from tfs_toolkit.bayes.posterior import Posterior
-from tfs_toolkit.focused.evidence import at_true_shares, central_logits, price_of_weights
+from tfs_toolkit.focused.evidence import at_true_shares, central_logits, occam_and_freedom
 from tfs_toolkit.focused.search import Model, Search, columns_of
 from tfs_toolkit.threads import batches, on_threads
 
@@ -63,7 +63,7 @@ class NewtonStep:
         s = 1 / self.v + np.maximum(1 - explained, 0)[:, None] * curvature
 
         weight, share = g[:, 0] / s[:, 0], self.search.level_discount[columns]
-        occam, freedom = price_of_weights(0, curvature[:, 0], self.v)
+        occam, freedom = occam_and_freedom(0, curvature[:, 0], self.v)
         gain = share * (g[:, 1] - s[:, 1] * weight / 2) * weight - freedom  # at the true shares
         evidence = share * g[:, 0] * weight / 2 - occam
         if K > 2:  # one estimate misses a class between two others, and the other is noisy

@@ -25,10 +25,8 @@ class Batch(NamedTuple):
     own: np.ndarray  # (F, S, w) each candidate's
 
     def design(self, search: Search) -> Design:
-        table = search.columns
-        return Design(
-            table[self.shared], table[self.own], search.targets, search.weights[self.folds]
-        )
+        shared, own = search.columns[self.shared], search.columns[self.own]
+        return Design(shared, own, search.targets, search.weights[self.folds])
 
     def by_model(self) -> np.ndarray:
         """(F S, D + w)."""
@@ -150,11 +148,11 @@ def charges(search: Search, q: Posterior, D: int) -> tuple[np.ndarray, np.ndarra
         return occam.sum(axis=(2, 3)) * 2 / K, freedom.sum(axis=(2, 3)) * 2 / K
     curvature = np.maximum(q.scale[:, :, 0] ** -2 - 1, 0)
     prior_variance = search.likelihood.focus_prior_variance(K)
-    occam, freedom = price_of_weights(q.mean[:, :, 0], curvature, prior_variance)
+    occam, freedom = occam_and_freedom(q.mean[:, :, 0], curvature, prior_variance)
     return total(occam), total(freedom)
 
 
-def price_of_weights(
+def occam_and_freedom(
     mean: np.ndarray | float, curvature: np.ndarray, prior_variance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each of the focus class's weights, its Occam charge and its degrees of freedom.

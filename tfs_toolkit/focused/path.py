@@ -57,11 +57,13 @@ def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
     """Take the steps of Algorithm 1 until one of the reasons to stop."""
     problem, steps, candidates, reason = search.problem, [search.empty_models()], [], None
     total = problem.max_features and min(problem.max_features, int(problem.usable.sum()))
-    layout = "{desc}: {n:.1f}" + " of {total} features |{bar}|" * bool(total) + " {elapsed}"
+    layout = "{desc}: {n:.1f}" + (" of {total} features |{bar}|" if total else " features")
+    layout += " {elapsed}"
     with progress_bar(None, "Selecting", progress, total=total, bar_format=layout) as bar:
 
         def on_batch(share: float) -> None:
-            bar.update(min(share, len(steps) - bar.n))
+            bar.n = min(bar.n + share, len(steps))  # trying a panel must not run ahead
+            bar.update(0)
 
         for step in algorithm_1(search, steps[0], partial(fit_candidates, on_batch=on_batch)):
             count = len(step.models[0].picked)
@@ -79,12 +81,12 @@ def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
                 break
 
     picked, curved, *_ = steps[-1][0]
-    table = measure_steps(search, steps[1:])[0] if picked else pd.DataFrame(columns=[*FIGURES])
-    table["cost"] = [problem.prices.total(picked[: k + 1]) for k in range(len(picked))]
+    by_step = measure_steps(search, steps[1:])[0] if picked else pd.DataFrame(columns=[*FIGURES])
+    by_step["cost"] = [problem.prices.total(picked[: k + 1]) for k in range(len(picked))]
     bent = np.flatnonzero(curved)
     curves = search.encoding.curves.take(search.encoding.curve_of[picked][bent])
     reason = reason or _stop_reason(search, picked)
-    return Path(picked, curves._replace(feature=bent), table, candidates, reason)
+    return Path(picked, curves._replace(feature=bent), by_step, candidates, reason)
 
 
 def _ranked(step: Step) -> list[np.ndarray]:

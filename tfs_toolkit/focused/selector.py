@@ -72,7 +72,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     likelihood : {"categorical", "gaussian"}
         Softmax, or eq. 5. Only the first gives calibrated probabilities.
     balance : {"capped", "balanced", "none"}
-        The search's training rows: at most max(4 x focus rows, 2,000) of each class, equal
+        The search's training rows: the larger classes thinned to a few times the focus, equal
         classes, or all. The final model uses all rows, or for "balanced" equal classes.
     criterion : {"log_score", "recall", "precision", "f1"}
         A candidate's worth: the log score of "focus or not" on the training rows, or a mean
@@ -87,12 +87,13 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     shortlist : int or "all"
         How many candidates are refitted at each step, after a screen of them all.
     optimizer : {"newton", "adam"}
-        Second-order steps, or reparameterised gradients through TFP layers (eq. 3).
+        How the layers' posterior is fitted: Newton's method, or reparameterised gradients (eq. 3).
     adam_steps, learning_rate : int, float
         Adam's number of steps for each fit, and its first step size.
     device : {"auto", "cpu", "gpu"}
+        Where the layers run. "auto" takes a GPU only if Adam has thousands of models to train.
     xla : "auto" or bool
-        Whether to compile with XLA. "auto" does so on a GPU.
+        Whether to compile Adam's loop with XLA. "auto" does so on a GPU.
     progress : bool
         Show a progress bar once a fit has taken a few seconds.
     random_state : int, optional

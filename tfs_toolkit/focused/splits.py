@@ -34,9 +34,6 @@ class Outcome:
         groups = None if self.groups is None else pd.factorize(self.groups[rows])[0]
         return Outcome(self.codes[rows], self.weights[rows], groups, self.n_classes)
 
-    def totals(self, rows: np.ndarray) -> np.ndarray:
-        return np.bincount(self.codes[rows], self.weights[rows], minlength=self.n_classes)
-
 
 class Sample(NamedTuple):
     """Rows to fit on, whose class shares may differ from the true ones."""

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.information.partition import Estimator, estimate
+from tfs_toolkit.information.grid import Estimator
+from tfs_toolkit.information.partition import estimate
 from tfs_toolkit.information.result import Partition
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.privacy import HIDDEN, listed_levels

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from tfs_toolkit.information.binning import Binned, Weights, bin_table
-from tfs_toolkit.information.partition import Estimator, against
+from tfs_toolkit.information.grid import Estimator
+from tfs_toolkit.information.partition import against
 from tfs_toolkit.information.ranking import Pick, rank, until_clear_drop
 from tfs_toolkit.information.result import Ranking
 from tfs_toolkit.randomness import generator

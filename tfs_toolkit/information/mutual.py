@@ -7,7 +7,8 @@ import pandas as pd
 
 from tfs_toolkit.information.binning import Weights, bin_table
 from tfs_toolkit.information.cells import partition_of
-from tfs_toolkit.information.partition import Estimator, against
+from tfs_toolkit.information.grid import Estimator
+from tfs_toolkit.information.partition import against
 from tfs_toolkit.information.result import InformationMatrix, Partition
 from tfs_toolkit.tables.limits import MAX_MATRIX, check_shape, check_size
 from tfs_toolkit.tables.quality import check_levels

@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tfs_toolkit.information.compiling import compiled
-from tfs_toolkit.information.partition import Estimator, estimate
+from tfs_toolkit.information.grid import Estimator
+from tfs_toolkit.information.partition import estimate
 
 _UNBOUNDED = 1e200  # times V, it stands for V / 0 and keeps the order of relevance
 _SOFTENING = 0.02  # of the top relevance

@@ -38,10 +38,6 @@ class Encoding:
     curves: Curves
 
     @cached_property
-    def _edges(self) -> list[int]:
-        return np.searchsorted(self.feature, np.arange(len(self.columns) + 1)).tolist()
-
-    @cached_property
     def curve_of(self) -> np.ndarray:
         """Each feature's place among the curves, or -1."""
         place = np.full(len(self.columns), -1)
@@ -50,11 +46,7 @@ class Encoding:
 
     def block(self, j: int, curved: bool = False) -> list[int]:
         """The encoded columns of a feature, straight or curved."""
-        plain = range(self._edges[j], self._edges[j + 1])
-        if not curved:
-            return list(plain)
-        first = len(self.feature) + len(PIECES) * int(self.curve_of[j])
-        return [*(c for c in plain if self.role[c] == FLAG), *range(first, first + len(PIECES))]
+        return [c for c in self.blocks[int(curved), j].tolist() if c != ZEROS]
 
     @cached_property
     def blocks(self) -> np.ndarray:
