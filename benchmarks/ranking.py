@@ -59,8 +59,8 @@ def praznik(X, y, count, task):
         return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-def compare(rows, columns, task, hidden=20):
-    X, y = correlated(rows, columns, task, hidden)
+def compare(X, y, task):
+    columns = X.shape[1]
     ours = seconds(tfs.MRMRSelector(TOP, task=task).fit, X, y, repeats=5, warm=True)
     function = tfs.fscmrmr if task == "classification" else tfs.fsrmrmr
     result = {"ours, top 30": f"{ours:.3g} s", "ours, all": f"{seconds(function, X, y):.3g} s"}
@@ -89,8 +89,13 @@ def compare(rows, columns, task, hidden=20):
 
 if __name__ == "__main__":
     for task in ("classification", "regression"):
-        results = {f"{n:,} x {p:,}": compare(n, p, task) for n, p in SHAPES}
-        results["25,000 x 500, 4 factors"] = compare(25_000, 500, task, hidden=4)
+        results = {f"{n:,} x {p:,}": compare(*correlated(n, p, task), task) for n, p in SHAPES}
+        results["25,000 x 500, 4 factors"] = compare(*correlated(25_000, 500, task, 4), task)
+        if task == "classification":
+            satlog = tfs.datasets.load("satlog")
+            results["Satlog"] = compare(
+                satlog.X.astype(float), pd.Series(satlog.y.factorize()[0]), task
+            )
         print(task, pd.DataFrame(results).fillna("not run").to_string(), sep="\n", flush=True)
     cold = seconds(subprocess.run, [sys.executable, "-c", CARS], check=True, repeats=3, warm=True)
     print(f"A new process ranks the cars in {cold:.2f} s.")

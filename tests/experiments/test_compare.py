@@ -11,7 +11,7 @@ from sklearn.feature_selection import (
     SequentialFeatureSelector,
     chi2,
 )
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, MultiTaskLasso
 from sklearn.metrics import average_precision_score, f1_score, recall_score
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
@@ -285,3 +285,15 @@ def test_bad_questions_name_their_cause(result):
         result.chart("confidence", "trees")
     with pytest.raises(ValueError, match="no figures for 4 features"):
         result.differences(features=4, judge="trees")
+
+
+@pytest.mark.parametrize("rows", [8, 300])
+def test_a_condensed_regression_has_the_same_lasso_weights(rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(1, 2, size=(rows, 12))
+    X[:, 5] = 0
+    Y = X[:, :2] + rng.normal(size=(rows, 2))
+    plain = MultiTaskLasso(0.3, tol=1e-9).fit(X, Y)
+    short = MultiTaskLasso(0.3, tol=1e-9, fit_intercept=False).fit(*baselines.condensed(X, Y))
+    assert len(baselines.condensed(X, Y)[0]) == min(rows, 14)
+    np.testing.assert_allclose(short.coef_, plain.coef_, atol=1e-7)

@@ -7,7 +7,7 @@ from fastcan import FastCan
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import mutual_info_classif
-from sklearn.linear_model import MultiTaskLasso, MultiTaskLassoCV
+from sklearn.linear_model import MultiTaskLasso, lasso_path
 from sklearn.model_selection import KFold
 
 from tfs_toolkit.experiments.training import Picks, Training
@@ -51,17 +51,36 @@ def lasso(training: Training) -> Picks:
     X, codes, _ = rows = training.balanced
     X, Y = X.astype(float), (codes[:, None] == np.unique(codes)).astype(float)
     folds = KFold(min(10, len(X)), shuffle=True, random_state=training.seed)
+    alphas, settings = np.sort(ALPHAS)[::-1], {"max_iter": 1000, "tol": 0.1}
+
+    def errors(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        _, W, _ = lasso_path(*condensed(X[train], Y[train]), alphas=alphas, **settings)
+        predicted = (X[test] - X[train].mean(axis=0)) @ W.T  # (alphas, rows, classes)
+        return np.square(Y[test] - Y[train].mean(axis=0) - predicted).mean(axis=(1, 2))
+
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        best = MultiTaskLassoCV(alphas=ALPHAS, cv=folds, max_iter=1000, tol=0.1).fit(X, Y)
+        best = alphas[np.mean([errors(*split) for split in folds.split(X)], axis=0).argmin()]
         # Features that this penalty leaves out follow as the lighter penalties let them in.
         columns: list[int] = []
-        for alpha in (alpha for alpha in ALPHAS if alpha <= best.alpha_):
-            weights = MultiTaskLasso(alpha, max_iter=1000, tol=0.1).fit(X, Y).coef_
+        whole = condensed(X, Y)
+        for alpha in (alpha for alpha in ALPHAS if alpha <= best):
+            weights = MultiTaskLasso(alpha, fit_intercept=False, **settings).fit(*whole).coef_
             size = np.linalg.norm(weights * X.std(axis=0), axis=0)
             columns += list(np.argsort(-size, kind="stable")[: np.count_nonzero(size)])
             if len(rows.features_of(columns)) >= training.max_features:
                 break
     return Picks.in_order(rows.features_of([*columns, *range(X.shape[1])]))
+
+
+def condensed(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Centre a regression, and restate it in no more rows than it has columns.
+
+    Any weights have the same mean squared error on both, and each pass of the Lasso is far shorter.
+    """
+    both = np.hstack([X - X.mean(axis=0), Y - Y.mean(axis=0)])
+    R = np.linalg.qr(both, mode="r")
+    R = np.asfortranarray(R * np.sqrt(len(R) / len(both)))
+    return R[:, : X.shape[1]], R[:, X.shape[1] :]
 
 
 def extra_trees(training: Training, trees: int = 1000) -> Picks:
