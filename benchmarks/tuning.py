@@ -1,4 +1,4 @@
-"""The tasks that defaults are chosen on, straight and curved. Run: python -m benchmarks.tuning
+"""The tasks that defaults are chosen on, under three settings. Run: python -m benchmarks.tuning
 
 None is one of the five that are reported. The first eight need NHANES.
 """
@@ -84,9 +84,7 @@ def average_precision(name, **options):
 
 
 if __name__ == "__main__":
-    forms = {"straight": False, "curved": True}
-    found = {
-        n: {form: average_precision(n, curves=on) for form, on in forms.items()} for n in NAMES
-    }
+    settings = {"curves=False": {"curves": False}, "default": {}, "shortlist=8": {"shortlist": 8}}
+    found = {n: {k: average_precision(n, **own) for k, own in settings.items()} for n in NAMES}
     table = pd.DataFrame(found).T
     print(table.round(3).to_string(), table.mean().round(3).to_string(), sep="\n")
