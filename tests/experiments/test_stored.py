@@ -56,10 +56,8 @@ def test_a_slice_is_recomputed(stored, name, methods, tmp_path, monkeypatch):
     data = tfs.datasets.load(name)
     assert data_hash(data) == stored.record["datasets"][name]["hash"]
     chosen = {method: methods_for(data, Settings())[method] for method in methods}
-    size = 30 if "half_cost" in methods else 5  # what a panel is worth depends on the room left
-    fresh = (
-        experiment_on(data, Settings()).run(7, chosen, list(JUDGES), size).query("features <= 5")
-    )
+    # All 30 steps, since a panel's worth depends on the room left, and steps are measured together.
+    fresh = experiment_on(data, Settings()).run(7, chosen, list(JUDGES), 30).query("features <= 5")
     keys = ["split", "judge", "method", "features"]
     old = fresh[keys].merge(stored[name].runs)
     assert len(old) == 14 * len(methods)

@@ -68,7 +68,7 @@ def test_the_counted_width_is_the_encoded_one():
     curves = fit_curves(table, rows, weights, usable)
     for curved in (False, True):
         _, columns = fit_encoding(table, rows, weights, usable, curves if curved else None, True)
-        assert encoded_width(table, usable, curved) == len(columns) - 1  # the bias
+        assert encoded_width(table, usable, curved) == len(columns) - 2  # the ones and zeros
 
 
 def test_the_page_states_every_limit():

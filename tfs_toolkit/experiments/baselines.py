@@ -78,7 +78,7 @@ def condensed(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Any weights have the same mean squared error on both, and each pass of the Lasso is far shorter.
     """
     both = np.hstack([X - X.mean(axis=0), Y - Y.mean(axis=0)])
-    R = np.linalg.qr(both, mode="r")
+    R = np.asarray(np.linalg.qr(both, mode="r"))
     R = np.asfortranarray(R * np.sqrt(len(R) / len(both)))
     return R[:, : X.shape[1]], R[:, X.shape[1] :]
 

@@ -56,6 +56,7 @@ class Path(NamedTuple):
 def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
     """Take the steps of Algorithm 1 until one of the reasons to stop."""
     problem, steps, candidates, reason = search.problem, [search.empty_models()], [], None
+    measured: list[pd.DataFrame] = []
     total = problem.max_features and min(problem.max_features, int(problem.usable.sum()))
     layout = "{desc}: {n:.1f}" + (" of {total} features |{bar}|" if total else " features")
     layout += " {elapsed}"
@@ -74,14 +75,17 @@ def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
             if needs_evidence and not step.is_earned[0]:
                 break
             steps.append(step.models)
-            may_stop = thresholds and count >= len(problem.required)
-            if may_stop and thresholds.met_by(measure_steps(search, steps[-1:])[0].iloc[0]):
-                reason = "thresholds"
+            if thresholds:  # otherwise the steps wait, to be measured together
+                measured.append(measure_steps(search, steps[-1:])[0])
+                if count >= len(problem.required) and thresholds.met_by(measured[-1].iloc[0]):
+                    reason = "thresholds"
             if reason or count == problem.max_features:
                 break
 
     picked, curved, *_ = steps[-1][0]
-    by_step = measure_steps(search, steps[1:])[0] if picked else pd.DataFrame(columns=[*FIGURES])
+    if picked and not thresholds:
+        measured.append(measure_steps(search, steps[1:])[0])
+    by_step = pd.concat(measured or [pd.DataFrame()], ignore_index=True)
     by_step["cost"] = [problem.prices.total(picked[: k + 1]) for k in range(len(picked))]
     bent = np.flatnonzero(curved)
     curves = search.encoding.curves.take(search.encoding.curve_of[picked][bent])
