@@ -114,7 +114,7 @@ def calls():
         yield (
             name,
             "encoded columns",
-            partial(call, coded.assign(**{f"x{j}": coded[j] for j in range(40)}), rows % 2),
+            partial(call, coded.assign(**{f"x{j}": coded[j] for j in range(60)}), rows % 2),
         )
     many = coded.iloc[:6000, :1].assign(more=pd.Categorical(rows[:6000] // 60))
     yield "classifier", "weights", partial(bayesian["classifier"], many, classes[:6000])

@@ -110,7 +110,8 @@ def _layer(kind: type, q: Posterior, draw: Callable) -> Any:
         bias_posterior_fn=None,  # the bias is the weight of the first input
         dtype=mean.dtype,
     )
-    layer.build((None, 1))  # left to itself, Keras would insist on a fixed number of columns
+    layer.build((None, 1))
+    layer.input_spec = None  # Keras would insist on a fixed number of columns
     return layer
 
 

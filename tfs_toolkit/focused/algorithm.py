@@ -32,26 +32,30 @@ class Step(NamedTuple):
 
 
 def algorithm_1(
-    search: Search, models: list[Model], fit: FitCandidates, within: np.ndarray | None = None
+    search: Search,
+    models: list[Model],  # one for each of the F folds
+    fit: FitCandidates,
+    within: np.ndarray | None = None,  # a panel's members, to search only those
 ) -> Iterator[Step]:
     """Add one feature at a time to each fold's model, and yield each step.
 
-    It ends when no feature is left to buy. The caller stops it sooner if the model is good enough.
-    `within`, (F, features), confines it to the members of a panel.
+    It ends when nothing is left to buy. The caller may stop it sooner.
     """
     w1, w2, w3 = search.problem.score_weights
     screen = Screen(search)
     while (candidates := candidates_for(search, models, within)).allowed.any():
         bonus = np.zeros(candidates.cost.shape)  # (F, features)
         if w2 or w3:
-            cov_score, cos_score = search.diversity.scores([model.picked for model in models])
-            bonus = w2 * cov_score + w3 * cos_score  # eq. 10-11
+            picks = [model.picked for model in models]
+            cov_score, cos_score = search.diversity.scores(picks)  # eq. 10-11
+            bonus = w2 * cov_score + w3 * cos_score
 
-        # Two additions of ours. The paper tries every candidate, and has no prices.
-        bonus += panel_credit(screen, models, candidates, partial(algorithm_1, search, models, fit))
+        # Two additions of ours. The paper has no prices, and tries every candidate.
+        search_a_panel = partial(algorithm_1, search, models, fit)
+        bonus += panel_credit(screen, models, candidates, search_a_panel)
         shortlist = screen.shortlist(models, candidates, bonus)  # (F, S)
 
-        trials = fit(search, models, shortlist)  # eq. 1-9: a model for each, and what it gains
+        trials = fit(search, models, shortlist)  # eq. 1-9: a model for each
         gain = trials.gain / search.gain_unit
         value = w1 * gain + np.take_along_axis(bonus, shortlist, axis=1)  # eq. 12
 
