@@ -125,7 +125,8 @@ def replay(folder, cases):
             if key not in compiled:
                 on = DeviceList((device,))
                 compiled[key] = device.client.compile_and_load(text, on, CompileOptions())
-        results = jax.device_get(compiled[key].execute(jax.device_put(leaves, device)))
+        inputs = jax.device_put([x for x in leaves if x.size], device)  # XLA builds empty ones in
+        results = jax.device_get(compiled[key].execute(inputs))
         return jax.tree.unflatten(jax.tree.structure(layout), results)
 
     Device.run, Device.cells = run, GPU_CELLS
