@@ -28,11 +28,6 @@ class Batch(NamedTuple):
         shared, own = search.columns[self.shared], search.columns[self.own]
         return Design(shared, own, search.targets, search.weights[self.folds])
 
-    def by_model(self) -> np.ndarray:
-        """(F S, D + w)."""
-        F, S, w = self.own.shape
-        return np.hstack([self.shared.repeat(S, axis=0), self.own.reshape(F * S, w)])
-
 
 class Scores(NamedTuple):
     """What each of some models is worth: (F, S) each."""
@@ -93,7 +88,8 @@ def score(search: Search, batch: Batch, design: Design, q: Posterior) -> Scores:
 
 def _confidence(search: Search, batch: Batch, q: Posterior) -> np.ndarray:
     """Eq. 6-9 on the validation rows. The models all get the same draws."""
-    problem, (F, S, _), q, columns = search.problem, batch.own.shape, _flat(q), batch.by_model()
+    problem, (F, S, _) = search.problem, batch.own.shape
+    q, columns = _flat(q), _by_model(batch.shared, batch.own)
     is_focus = problem.outcome.codes[search.validation_rows] == 0
     weights = search.validation_weights[batch.folds].repeat(S, axis=0)
     settings = problem.criterion, problem.n_draws, problem.device
@@ -111,12 +107,18 @@ def central_logits(search: Search, q: Posterior, design: Design) -> np.ndarray:
     """The logits at q's mean, (F, S, 1, K, n). A network has no such centre, so it gives draws."""
     if not q.deeper:
         return design.times(q.mean)[:, :, None]
-    (F, S, w, n), q, device = design.own.shape, _flat(q), search.problem.device
-    columns = np.hstack([design.shared.repeat(S, axis=0), design.own.reshape(F * S, w, n)])
+    (F, S, _, n), device = design.own.shape, search.problem.device
+    q, columns = _flat(q), _by_model(design.shared, design.own)
     noise = row_noise(sum(q.units), n, NETWORK_DRAWS)
     parts = batches(n, F * S * noise[..., 0].size, device.cells, fewest=64)
     draws = [draw_logits(q, columns[..., rows], noise[..., rows], device) for rows in parts]
     return np.concatenate(draws, axis=-1).reshape(F, S, len(noise), -1, n)
+
+
+def _by_model(shared: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Each model's columns together: (F, D, ...) and (F, S, w, ...) -> (F S, D + w, ...)."""
+    F, S, *rest = own.shape
+    return np.hstack([shared.repeat(S, axis=0), own.reshape(F * S, *rest)])
 
 
 def _flat(q: Posterior) -> Posterior:

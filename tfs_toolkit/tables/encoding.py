@@ -54,11 +54,8 @@ class Encoding:
 
         The extra feature at the end has no columns.
         """
-        plain, feature, bent = (
-            np.arange(1, len(self.feature)),
-            self.feature[1:],
-            self.curves.feature,
-        )
+        plain, feature = np.arange(1, len(self.feature)), self.feature[1:]
+        bent = self.curves.feature
         place = plain - np.searchsorted(self.feature, feature)
         blocks = np.full((2, len(self.columns) + 1, place.max(initial=len(PIECES)) + 1), ZEROS)
         blocks[0, feature, place] = plain
@@ -118,16 +115,13 @@ class Encoding:
 
     def encode_some(self, table: Table, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Some of the encoded columns, for some rows of the table: (columns, rows)."""
-        encoded, is_plain = (
-            np.empty((len(columns), len(rows)), np.float32),
-            columns < len(self.role),
-        )
+        encoded = np.empty((len(columns), len(rows)), np.float32)
+        is_plain = columns < len(self.role)
         plain, feature = columns[is_plain], self.feature[columns[is_plain]]
         own = np.where(feature < 0, -1, np.arange(len(plain)))
         encoded[is_plain] = self._standard(table.cells(feature, rows), own, plain)
-        curves = self.curves.take(
-            (columns[~is_plain][:: len(PIECES)] - len(self.role)) // len(PIECES)
-        )
+        first_pieces = columns[~is_plain][:: len(PIECES)]
+        curves = self.curves.take((first_pieces - len(self.role)) // len(PIECES))
         encoded[~is_plain] = curves.encode(table.cells(curves.feature, rows))
         return encoded
 
