@@ -96,9 +96,12 @@ class VariationalClassifier(BayesianEstimator):
         self.xla = xla
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Maximise the ELBO on a table X, (rows, features), and its class labels y."""
-        table, target = self._start_fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
+        """Maximise the ELBO on a table X, (rows, features), and its class labels y.
+
+        `sample_weight` is relative. `counts` says how many cases each row stands for.
+        """
+        table, target = self._start_fit(X, y, sample_weight, counts)
         device = Device.choose(self.device, self.xla, self._inference.by_adam * self.adam_steps)
         unusable = unusable_columns(table)
         self.notes_ = [*target.notes, *column_notes(table, unusable)]

@@ -40,7 +40,7 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
     _checks_new_rows = True
 
     def _start_fit(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any = None
+        self, X: Any, y: Any, sample_weight: Any, counts: Any, groups: Any = None
     ) -> tuple[Table, Target]:
         self._forget()
         counts = all(isinstance(units, Integral) and int(units) > 0 for units in self.hidden_units)
@@ -49,7 +49,7 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
                 "hidden_units must give each hidden layer's width, such as (16,), with at most "
                 f"{MOST_HIDDEN_UNITS:,} units in all, but is {self.hidden_units!r}."
             )
-        rows = labelled_rows(X, y, sample_weight, groups, self.missing_values)
+        rows = labelled_rows(X, y, sample_weight, groups, self.missing_values, counts)
         target = read_target(rows)
         table = learn_table(rows.frame, self.categorical, self.missing_values)
         self.classes_ = target.classes

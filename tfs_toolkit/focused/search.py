@@ -40,12 +40,12 @@ class Search:
     def __init__(self, problem: Problem, splits: list[Split], rng: np.random.Generator) -> None:
         self.problem, self.rng = problem, rng
         self.likelihood = LIKELIHOODS[problem.inference.likelihood]
-        outcome, everything = problem.outcome, np.arange(len(problem.outcome.codes))
+        outcome, everything = problem.outcome, problem.outcome.order
         folds = splits if len(splits) == 1 else [(everything, everything[:0]), *splits]
         self.held_out = [test for _, test in folds]
         is_used = np.array([np.bincount(train, minlength=len(everything)) for train, _ in folds])
 
-        rows, validation = np.flatnonzero(is_used[0]), everything[:0]
+        rows, validation = outcome.in_order(folds[0][0]), everything[:0]
         if problem.criterion != "log_score":  # the paper's X', at the true class shares
             rows, validation = stratified_splits(outcome, rows, FOLDS, rng)[0]
         self.rows = training_sample(outcome, rows, problem.balance, rng).rows

@@ -24,11 +24,12 @@ from tfs_toolkit.focused.effects import Effects
 from tfs_toolkit.focused.path import Thresholds, walk
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.search import Search
-from tfs_toolkit.focused.splits import Outcome, held_out_splits, training_sample
+from tfs_toolkit.focused.splits import Outcome, held_out_splits, is_rule, training_sample
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.curves import Curves
 from tfs_toolkit.tables.estimator import TableSelector
 from tfs_toolkit.tables.new_rows import Reference
+from tfs_toolkit.tables.order import fixed_order
 from tfs_toolkit.tables.quality import check_required, column_notes, unusable_columns
 from tfs_toolkit.tables.table import Table, as_list, positions
 from tfs_toolkit.tables.target import Target, find_focus
@@ -96,8 +97,9 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         Whether to compile Adam's loop with XLA. "auto" does so on a GPU.
     progress : bool
         Show a progress bar once a fit has taken a few seconds.
-    random_state : int, optional
-        Seeds the splits, the training samples and Adam's draws.
+    random_state : int or None
+        Seeds the splits, the training samples and Adam's draws. With any one number, a table gives
+        the same picks whatever the order of its rows.
 
     Attributes
     ----------
@@ -181,7 +183,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         device: str = "auto",
         xla: bool | str = "auto",
         progress: bool = True,
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         self.focus = focus
         self.max_features = max_features
@@ -227,7 +229,9 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         }
         return cls(focus, **(published | parameters))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, counts: Any = None
+    ) -> Self:
         """Select features, then fit the final model on them.
 
         Parameters
@@ -235,17 +239,21 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         X : array, or pandas or polars frame, of shape (rows, features)
         y : class labels, of shape (rows,)
         sample_weight : numbers of shape (rows,), optional
-            Whole numbers whose smallest positive value is 1 are counts of repeated rows. Any
-            others are relative, and their scale does not matter.
+            Relative weights, such as a survey's. Their scale does not matter.
         groups : labels of shape (rows,), optional
-            Rows that belong together, such as a patient's visits. No split separates them.
+            Rows that belong together, such as a patient's visits. No split separates them,
+            and evidence and intervals allow for how alike they are.
+        counts : whole numbers of shape (rows,), optional
+            For a frequency table: how many cases each row stands for.
         """
-        table, target = self._start_fit(X, y, sample_weight, groups)
+        table, target = self._start_fit(X, y, sample_weight, counts, groups)
+        if counts is not None and not is_rule(self.cv):
+            raise ValueError("cv lists rows, but counts repeats them. Give a number or a splitter.")
         focus = find_focus(target, self.focus, FEWEST_FOCUS_ROWS)
         required = positions(table.labels, as_list(self.required), "required")
         unusable = unusable_columns(table, target.groups, trusted=required)
         check_required(table, required, unusable, self.max_features)
-        outcome = Outcome.of(target, focus)
+        outcome = Outcome.of(target, focus, fixed_order(table, target, unusable))
         rng = generator(self.random_state)
         splits = held_out_splits(self.cv, outcome, target.kept, rng)
         problem = self._problem(table, outcome, required, list(unusable), len(splits))
@@ -286,9 +294,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     ) -> tuple[FittedModel, np.ndarray]:
         """The model of the picks on all the rows, and those rows encoded. Sets `threshold_`."""
         balance = "balanced" if self.balance == "balanced" else "none"
-        rows, weights, _ = training_sample(
-            problem.outcome, np.arange(len(target.codes)), balance, rng
-        )
+        rows, weights, _ = training_sample(problem.outcome, problem.outcome.order, balance, rng)
         codes, settings = target.codes[rows], (problem.inference, problem.device, rng, curves)
         model, columns = fit_model(picks, rows, codes, weights, *settings)
         share_ratio = target.totals / np.bincount(codes, weights)

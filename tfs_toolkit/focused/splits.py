@@ -24,15 +24,21 @@ class Outcome:
     weights: np.ndarray  # (rows,)
     groups: np.ndarray | None  # (rows,)
     n_classes: int
+    order: np.ndarray  # (rows,) samples and splits are drawn in this order
 
     @staticmethod
-    def of(target: Target, focus: int) -> "Outcome":
+    def of(target: Target, focus: int, order: np.ndarray | None = None) -> "Outcome":
         codes = np.where(target.codes == focus, 0, target.codes + (target.codes < focus))
-        return Outcome(codes, target.weights, target.groups, len(target.classes))
+        order = np.arange(len(codes)) if order is None else order
+        return Outcome(codes, target.weights, target.groups, len(target.classes), order)
 
     def take(self, rows: np.ndarray) -> "Outcome":
         groups = None if self.groups is None else pd.factorize(self.groups[rows])[0]
-        return Outcome(self.codes[rows], self.weights[rows], groups, self.n_classes)
+        order = np.arange(len(rows))
+        return Outcome(self.codes[rows], self.weights[rows], groups, self.n_classes, order)
+
+    def in_order(self, rows: np.ndarray) -> np.ndarray:
+        return self.order[np.bincount(rows, minlength=len(self.order))[self.order] > 0]
 
 
 class Sample(NamedTuple):
@@ -62,9 +68,9 @@ def training_sample(
         caps[1:] = max(4 * caps[0], 2000) * 3 // np.clip(len(caps) - 1, 3, 30)
     kept = rows
     if (np.bincount(codes, minlength=len(caps)) > caps).any():
-        members = ((rows[codes == k], cap) for k, cap in enumerate(caps))
+        members = ((np.flatnonzero(codes == k), cap) for k, cap in enumerate(caps))
         thinned = [rng.choice(own, cap, False) if len(own) > cap else own for own, cap in members]
-        kept = np.sort(np.concatenate(thinned))
+        kept = rows[np.sort(np.concatenate(thinned))]
     return weigh(outcome, np.ones(len(outcome.codes)), rows, kept, balance)
 
 
@@ -88,7 +94,7 @@ def stratified_splits(
     if outcome.groups is None:
         units = np.arange(len(rows))
     else:
-        units = np.unique(outcome.groups[rows], return_inverse=True)[1]
+        units = pd.factorize(outcome.groups[rows])[0]
     stratum = np.full(units.max() + 1, outcome.n_classes)
     np.minimum.at(stratum, units, outcome.codes[rows])  # a group with any focus row is focus
     with_focus = int((stratum == 0).sum())
@@ -106,17 +112,21 @@ def stratified_splits(
     return [(rows[fold[units] != k], rows[fold[units] == k]) for k in range(folds)]
 
 
+def is_rule(cv: Any) -> bool:
+    """Whether cv can split any rows, as a list of splits cannot."""
+    return cv is None or isinstance(cv, str | Integral) or hasattr(cv, "split")
+
+
 def held_out_splits(
     cv: Any, outcome: Outcome, kept: np.ndarray, rng: np.random.Generator
 ) -> list[Split]:
     """The splits that `path_` is measured on. `kept` marks the caller's rows that are in use."""
     if cv is None:
         return []
-    everything = np.arange(len(outcome.codes))
     if isinstance(cv, Integral):
-        return stratified_splits(outcome, everything, int(cv), rng)
+        return stratified_splits(outcome, outcome.order, int(cv), rng)
     if isinstance(cv, str):
-        splits = stratified_splits(outcome, everything, FOLDS, rng)
+        splits = stratified_splits(outcome, outcome.order, FOLDS, rng)
         return splits[:1] if (outcome.codes == 0).sum() >= PLENTY_OF_FOCUS_ROWS else splits
 
     # The user's splitter counts rows as the user does. Rows left out borrow a neighbour's class.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tfs_toolkit.lazy import import_late
 from tfs_toolkit.tables.codes import codes_for, idle_code_notes, is_missing
+from tfs_toolkit.tables.limits import check_shape
 from tfs_toolkit.tables.messages import listing
 from tfs_toolkit.tables.spelling import spellings
 from tfs_toolkit.tables.table import as_frame, as_list, positions
@@ -27,21 +28,34 @@ class Labelled(NamedTuple):
 
 
 def labelled_rows(
-    X: Any, y: Any, sample_weight: Any = None, groups: Any = None, missing_values: Any = None
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
+    missing_values: Any = None,
+    counts: Any = None,
 ) -> Labelled:
-    """Check the per-row arguments of a `fit` against X and against each other."""
+    """Check the per-row arguments of a `fit` against X and against each other.
+
+    A row with a count is written out that many times, so nothing later need know of counts.
+    """
     frame = as_frame(X)
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    check_indexes(X=X, y=y, sample_weight=sample_weight, groups=groups)
+    check_indexes(X=X, y=y, sample_weight=sample_weight, groups=groups, counts=counts)
     y, weights = as_vector(y, len(frame), "y"), read_weights(sample_weight, len(frame))
+    groups = None if groups is None else as_vector(groups, len(frame), "groups")
+    if counts is not None:
+        lines = _written_out(counts, *frame.shape)
+        frame, y, weights = frame.take(lines), y.take(lines), weights[lines]
+        groups = None if groups is None else groups.take(lines)
     notes = [*as_list(frame.attrs.get("notes")), *_check_codes(frame, y, missing_values)]
 
     labelled = _has_target(y, codes_for(y.name, missing_values))
     if not labelled.all():
         notes.append(f"Rows left out because they have no target: {(~labelled).sum():,}.")
     kept = labelled & (weights > 0)
-    numbered = None if groups is None else _read_groups(as_vector(groups, len(y), "groups")[kept])
+    numbered = None if groups is None else _read_groups(groups[kept])
     if isinstance(missing_values, Mapping):
         missing_values = {label: codes for label, codes in missing_values.items() if label in frame}
 
@@ -53,12 +67,26 @@ def labelled_rows(
         "Columns": f"{frame.shape[1]:,}: {listing(frame.columns.tolist(), 100)}",
         "Groups": "None: rows count as independent",
         "Weights": None if sample_weight is None else _name(sample_weight),
+        "Counts": None if counts is None else _name(counts),
     }
     if numbered is not None:
         about["Groups"] = f"{_name(groups)} ({len(np.unique(numbered)):,} groups)"
     frame = frame if kept.all() else frame[kept]
     stated = {fact: words for fact, words in about.items() if words}
     return Labelled(frame, y[kept], weights[kept], numbered, kept, missing_values, notes, stated)
+
+
+def _written_out(counts: Any, n_rows: int, n_columns: int) -> np.ndarray:
+    """Each row's position, as many times as it is counted."""
+    counts = _numbers(counts, n_rows, "counts")
+    if not (np.isfinite(counts) & (counts >= 0) & (counts == counts.round())).all():
+        raise ValueError(
+            "counts must be whole numbers, zero or more. Give survey weights as sample_weight."
+        )
+    if not counts.any():
+        raise ValueError("counts is zero throughout, so there are no rows to fit.")
+    check_shape("With its counts, X", int(counts.clip(max=1e18).sum()), n_columns)
+    return np.repeat(np.arange(n_rows), counts.astype(int))
 
 
 def _name(vector: Any, otherwise: str | None = "Given") -> str | None:
@@ -128,11 +156,15 @@ def as_vector(values: Any, n_rows: int, name: str) -> pd.Series:
     return values
 
 
+def _numbers(values: Any, n_rows: int, name: str) -> np.ndarray:
+    cells = pd.to_numeric(as_vector(values, n_rows, name), errors="coerce")
+    return cells.to_numpy(dtype=float, na_value=np.nan)
+
+
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     if sample_weight is None:
         return np.ones(n_rows)
-    cells = pd.to_numeric(as_vector(sample_weight, n_rows, "sample_weight"), errors="coerce")
-    weights = cells.to_numpy(dtype=float, na_value=np.nan)
+    weights = _numbers(sample_weight, n_rows, "sample_weight")
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("Each sample weight must be a finite number, zero or more.")
     if not weights.any():

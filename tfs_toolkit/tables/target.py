@@ -41,14 +41,29 @@ def read_target(rows: Labelled) -> Target:
     unit = f"pairs of a row and a class ({len(codes):,} x {len(classes)})"
     remedy = "Use a sample of the rows, or merge the classes that are not the focus."
     check_size("y", len(codes) * len(classes), unit, MAX_ROWS_BY_CLASSES, remedy)
-    weights = rows.weights
-    if weights.min() != 1 or (weights % 1).any():
-        # Not counts, so their scale means nothing. Taken at face value, survey weights in the
-        # thousands would turn noise into overwhelming evidence.
-        weights = weights / weights.max()
-        weights *= weights.sum() / (weights**2).sum()  # they now sum to Kish's effective size
-        notes.append(f"The weights are read as relative: worth {weights.sum():,.0f} equal rows.")
+    weights = rows.weights / rows.weights.max()
+    if weights.min() < 1:
+        weights *= _scale_of_evidence(codes, weights)
+    if "Weights" in rows.about:
+        notes.append(
+            "The weights are read as relative, so their scale does not matter. If each says how "
+            "many cases its row stands for, give them as counts."
+        )
     return Target(classes, codes, weights, rows.groups, rows.kept, rows.notes + notes, rows.about)
+
+
+def _scale_of_evidence(codes: np.ndarray, weights: np.ndarray) -> float:
+    """What makes weighted rows as sure of the classes' shares, p, as they have a right to be.
+
+    Without weights, the slope of a log likelihood has its curvature for a variance. The factor
+
+        sum of w |y - p|^2  /  sum of w^2 |y - p|^2
+
+    restores that. Where the weights are unrelated to y, they then sum to Kish's effective size.
+    """
+    p = np.bincount(codes, weights) / weights.sum()
+    squared_residuals = np.square(np.eye(len(p)) - p).sum(axis=1)[codes]
+    return weights @ squared_residuals / (weights**2 @ squared_residuals)
 
 
 def read_classes(y: pd.Series) -> tuple[np.ndarray, np.ndarray, list[str]]:

@@ -10,11 +10,12 @@ from sklearn.base import clone
 from sklearn.utils._param_validation import Interval, validate_params
 
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS, TargetFocusedSelector
-from tfs_toolkit.focused.splits import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits
+from tfs_toolkit.focused.splits import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits, is_rule
 from tfs_toolkit.information.selector import MRMRSelector
 from tfs_toolkit.jobs import run_jobs
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.estimator import seeded
+from tfs_toolkit.tables.order import fixed_order
 from tfs_toolkit.tables.quality import likely_leaks, unusable_columns
 from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import learn_table
@@ -47,6 +48,7 @@ def evaluate(
     repeats: int = 5,
     groups: Any = None,
     sample_weight: Any = None,
+    counts: Any = None,
     n_jobs: int | None = None,
     progress: bool = True,
     random_state: Any = 0,
@@ -69,7 +71,9 @@ def evaluate(
     groups : labels of shape (rows,), optional
         Rows that belong together. No fold separates them, and intervals count them as one.
     sample_weight : numbers of shape (rows,), optional
-        They weight the fits and the figures.
+        Relative weights, for the fits and the figures.
+    counts : whole numbers of shape (rows,), optional
+        For a frequency table: how many cases each row stands for. Folds divide cases, not rows.
     n_jobs : int, optional
         How many fits run at once, through joblib. Its Dask backend takes them to a cluster.
     progress : bool
@@ -90,7 +94,7 @@ def evaluate(
     """
     if not isinstance(selector, TargetFocusedSelector | MRMRSelector):
         raise ValueError("evaluate takes a TargetFocusedSelector or an MRMRSelector.")
-    rows = labelled_rows(X, y, sample_weight, groups, selector.missing_values)
+    rows = labelled_rows(X, y, sample_weight, groups, selector.missing_values, counts)
     task = getattr(selector, "task", "classification")
     if (guess_task(rows.y) if task == "auto" else task) == "regression":
         raise ValueError(
@@ -101,13 +105,14 @@ def evaluate(
     selector = clone(selector).set_params(missing_values=rows.missing_values)
     focus = getattr(selector, "focus", None) if focus is None else focus
     code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
-    focus, outcome = target.classes.tolist()[code], Outcome.of(target, code)
-    is_focus, labels = outcome.codes == 0, target.classes[target.codes]
+    focus = target.classes.tolist()[code]
+    is_focus, labels = target.codes == code, target.classes[target.codes]
     if (~is_focus).sum() < 2 * FEWEST_FOCUS_ROWS:
         raise ValueError(f"Too few rows are outside the focus class: {(~is_focus).sum()}.")
-    weights = None if sample_weight is None else np.asarray(sample_weight).ravel()[target.kept]
+    weights = None if sample_weight is None else rows.weights
     table = learn_table(frame, selector.categorical, selector.missing_values)
     unusable = unusable_columns(table, target.groups)  # a bad table fails here, before any job
+    outcome = Outcome.of(target, code, fixed_order(table, target, unusable))
 
     rng = generator(random_state)
     rounds = [
@@ -126,7 +131,9 @@ def evaluate(
         _pooled(folds[r * size : (r + 1) * size], tests, is_focus) for r, tests in enumerate(rounds)
     ]
 
-    units = np.arange(len(labels)) if target.groups is None else target.groups
+    units = np.empty(len(labels), int)  # numbered in the fixed order, for the same draws in any
+    in_order = outcome.order if target.groups is None else target.groups[outcome.order]
+    units[outcome.order] = pd.factorize(in_order)[0]
     picked = Counter(j for fold in folds for j in fold.picks).most_common()
     names = pd.Index(
         [table.labels[j] for j, _ in picked], object, name="feature", tupleize_cols=False
@@ -187,7 +194,7 @@ def _pooled(
 def _picks_heed_cv(selector: TargetFocusedSelector, events: int) -> bool:
     """Folds that only fill in `path_` need not be run. Thresholds and a held-out part do count."""
     cv = selector.cv
-    if not (cv is None or isinstance(cv, str | Integral) or hasattr(cv, "split")):
+    if not is_rule(cv):
         raise ValueError("The selector's cv lists rows, which a fold lacks. Give it a splitter.")
     limits = (selector.min_confidence, selector.max_fp_rate, selector.max_fn_rate)
     only_reports = isinstance(cv, Integral) or (cv == "auto" and events < PLENTY_OF_FOCUS_ROWS)
