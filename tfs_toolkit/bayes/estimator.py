@@ -43,8 +43,10 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
         self, X: Any, y: Any, sample_weight: Any, counts: Any, groups: Any = None
     ) -> tuple[Table, Target]:
         self._forget()
-        counts = all(isinstance(units, Integral) and int(units) > 0 for units in self.hidden_units)
-        if not counts or sum(self.hidden_units) > MOST_HIDDEN_UNITS:
+        are_widths = all(
+            isinstance(units, Integral) and int(units) > 0 for units in self.hidden_units
+        )
+        if not are_widths or sum(self.hidden_units) > MOST_HIDDEN_UNITS:
             raise ValueError(
                 "hidden_units must give each hidden layer's width, such as (16,), with at most "
                 f"{MOST_HIDDEN_UNITS:,} units in all, but is {self.hidden_units!r}."
