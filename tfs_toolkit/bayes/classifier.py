@@ -18,7 +18,7 @@ from tfs_toolkit.tables.quality import column_notes, unusable_columns
 
 
 class VariationalClassifier(BayesianEstimator):
-    """A classifier with N(0, 1) priors and a mean-field posterior, fitted by the ELBO.
+    """A classifier with N(0, 1) priors on its weights and a mean-field posterior.
 
     Parameters
     ----------
@@ -28,6 +28,9 @@ class VariationalClassifier(BayesianEstimator):
     likelihood : {"categorical", "gaussian"}
         Softmax, or the paper's unit-variance Gaussian on one-hot targets (eq. 5). Only the
         first gives calibrated probabilities.
+    bias_scale : float
+        The sd of the biases' prior, in a model without hidden layers. The paper's is 1, which
+        doubts that any class is rare.
     optimizer : {"newton", "adam"}
         Newton's method, or reparameterised gradients (eq. 3). Both maximise the ELBO of the same
         TFP layers.
@@ -76,6 +79,7 @@ class VariationalClassifier(BayesianEstimator):
         *,
         hidden_units: Sequence[int] = (),
         likelihood: str = "categorical",
+        bias_scale: float = 5.0,
         optimizer: str = "newton",
         adam_steps: int = 2000,
         learning_rate: float = 0.05,
@@ -87,6 +91,7 @@ class VariationalClassifier(BayesianEstimator):
     ) -> None:
         self.hidden_units = hidden_units
         self.likelihood = likelihood
+        self.bias_scale = bias_scale
         self.optimizer = optimizer
         self.adam_steps = adam_steps
         self.learning_rate = learning_rate
@@ -124,7 +129,7 @@ class VariationalClassifier(BayesianEstimator):
         hidden = [[f"unit {u + 1}" for u in range(width)] for width in self.hidden_units]
         ends = pairwise([self._model.encoding.names(), *hidden, self.classes_.tolist()])
         names, tables = ["unit" if hidden else "class", "column"], []
-        for q, (inputs, units) in zip(self._model.posterior.layers, ends, strict=True):
+        for q, (inputs, units) in zip(self._model.weights.layers, ends, strict=True):
             index = pd.MultiIndex.from_product([units, ["bias", *inputs]], names=names)
             tables.append(pd.DataFrame({"mean": q.mean.ravel(), "sd": q.scale.ravel()}, index))
         return pd.concat(dict(enumerate(tables, 1)), names=["layer"]) if hidden else tables[0]

@@ -28,6 +28,7 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
     _parameter_constraints: ClassVar[dict] = {
         "hidden_units": [tuple, list],
         "likelihood": [StrOptions(set(LIKELIHOODS))],
+        "bias_scale": [Interval(Real, 0.1, 100, closed="both")],
         "optimizer": [StrOptions({"newton", "adam"})],
         "adam_steps": [Interval(Integral, 1, None, closed="left")],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
@@ -60,7 +61,9 @@ class BayesianEstimator(ClassifierMixin, TableEstimator):
     @property
     def _inference(self) -> Inference:
         optimiser = self.optimizer, self.adam_steps, self.learning_rate
-        return Inference(tuple(map(int, self.hidden_units)), self.likelihood, *optimiser)
+        return Inference(
+            tuple(map(int, self.hidden_units)), self.likelihood, *optimiser, self.bias_scale
+        )
 
     def _columns(self, X: Any) -> np.ndarray:
         frame = self._frame(X)

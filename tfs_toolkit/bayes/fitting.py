@@ -37,7 +37,7 @@ def fit_model(
     """Fit every feature of a table to these rows, which come back encoded beside the model."""
     check_encoded(len(rows), encoded_width(table))
     usable = np.ones(len(table.columns), bool)
-    encoding, columns = fit_encoding(table, rows, weights, usable, curves)
+    encoding, columns = fit_encoding(table, rows, weights, usable, curves, inference.bias_input)
     distinct, weights = _merge_repeats(columns, codes, weights)
     codes, likelihood = codes[distinct], LIKELIHOODS[inference.likelihood]
     K, D, n = int(codes.max()) + 1, len(columns), len(distinct)
@@ -47,7 +47,7 @@ def fit_model(
 
     scale, U = starting_scale(weights), sum(inference.hidden_units) + K
     bias = likelihood.bias_for(np.bincount(codes, weights) / weights.sum())
-    start = bias_only(bias, scale).widened(D, scale)
+    start = bias_only(bias / encoding.bias_input, scale).widened(D, scale)
     if inference.hidden_units:
         start = random_network([D - 1, *inference.hidden_units, K], scale, rng).shifted(bias)
     noise = row_noise(U, n, budget=2**16)

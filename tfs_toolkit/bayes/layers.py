@@ -115,7 +115,7 @@ def _layer(kind: type, q: Posterior, draw: Callable) -> Any:
     return layer
 
 
-def keras_model(q: Posterior) -> Any:
+def keras_model(q: Posterior, bias_scale: float) -> Any:
     """The same layers as a trainable Keras model that starts at q, (K, D), and draws for itself."""
 
     def starting_at(mean: np.ndarray, scale: np.ndarray) -> Callable:
@@ -124,6 +124,9 @@ def keras_model(q: Posterior) -> Any:
             untransformed_scale_initializer=tf.constant_initializer(np.log(np.expm1(scale))),
         )
 
+    def bias_prior(dtype: Any, shape: list[int], *_: Any) -> Any:
+        return tfd.Independent(tfd.Normal(tf.zeros(shape, dtype), bias_scale), 1)
+
     def dense(q: Posterior, activation: str | None) -> Any:
         mean, scale = q.mean.T, q.scale.T  # (D, K)
         return tfp_layers.DenseReparameterization(
@@ -131,7 +134,7 @@ def keras_model(q: Posterior) -> Any:
             activation,
             kernel_posterior_fn=starting_at(mean[1:], scale[1:]),
             bias_posterior_fn=starting_at(mean[0], scale[0]),
-            bias_prior_fn=tfp_layers.default_multivariate_normal_fn,  # TFP's default is no prior
+            bias_prior_fn=bias_prior,  # TFP's default is no prior
         )
 
     share_the_gpu()

@@ -67,9 +67,17 @@ class FittedModel:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "keras"}
 
+    @property
+    def weights(self) -> Posterior:
+        """The posterior, with each bias in logits."""
+        units = np.ones(self.posterior.mean.shape[1], np.float32)
+        units[0] = self.encoding.bias_input
+        mean, scale, deeper = self.posterior
+        return Posterior(mean * units, scale * units, deeper)
+
     @cached_property
     def keras(self) -> Any:
-        return layers.keras_model(self.posterior)
+        return layers.keras_model(self.weights, self.encoding.bias_input)
 
     def probabilities(self, columns: np.ndarray) -> np.ndarray:
         """Each class's probability, (n, K). In float64, a row's is the same in any company."""

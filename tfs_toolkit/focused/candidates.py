@@ -14,56 +14,53 @@ class Candidates(NamedTuple):
 
     allowed: np.ndarray  # (F, features) bool
     cost: np.ndarray  # (F, features) what each would add to the bill
-    bar: np.ndarray  # (F,) the evidence that earns a place, in nats
-    heeds_bar: np.ndarray  # (F,) whether those that pass it come first
+    needs_evidence: np.ndarray  # (F,) whether those that have earned a place come first
+    thrift: float  # the power of its cost that a candidate's value is divided by
 
-    def priority(self, value: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    def priority(self, value: np.ndarray, earned: np.ndarray) -> np.ndarray:
         """A number for each feature, which is higher for the one preferred: (F, features).
 
         Those that have earned a place come first, free ones ahead, then by value for money. Among
         the others being free counts for no more than being the cheapest, or free noise would lead.
         """
-        cost = self.cost
-        cheapest = cost.min(axis=1, where=self.allowed & (cost > 0), initial=1e30)
-        for_money = np.where(value > 0, value / np.where(cost > 0, cost, cheapest[:, None]), value)
-        earned = (evidence > self.bar[:, None]) | ~self.heeds_bar[:, None]
-        tier = earned * (1 + (cost == 0))
+        cheapest = self.cost.min(axis=1, where=self.allowed & (self.cost > 0), initial=1e30)
+        price = np.where(self.cost > 0, self.cost, cheapest[:, None]) ** self.thrift
+        for_money = np.where(value > 0, value / price, value)
+        tier = earned * (1 + (self.cost == 0))
         within_tier = np.sign(for_money) * np.log1p(1e100 * np.abs(for_money))  # under 1,000
         return np.where(self.allowed, 2000 * tier + within_tier, -np.inf)
 
-    def best_first(
-        self, features: np.ndarray, value: np.ndarray, evidence: np.ndarray
-    ) -> np.ndarray:
+    def best_first(self, features: np.ndarray, value: np.ndarray, earned: np.ndarray) -> np.ndarray:
         """The places in a shortlist, (F, S), in order of preference. Ties go to the earlier one."""
         cost = np.take_along_axis(self.cost, features, axis=1)
-        priority = self._replace(allowed=features != NONE, cost=cost).priority(value, evidence)
+        priority = self._replace(allowed=features != NONE, cost=cost).priority(value, earned)
         return np.argsort(-priority, axis=1, kind="stable")
 
 
-def candidates_for(search: Search, models: list[Model], within: np.ndarray | None) -> Candidates:
+def candidates_for(
+    search: Search, models: list[Model], thrift: float, within: np.ndarray | None
+) -> Candidates:
     """Any required feature that is due. Otherwise, the usable features that are affordable."""
     problem = search.problem
     allowed = np.tile(problem.usable, (len(models), 1))
-    cost, left = np.zeros(allowed.shape), np.zeros(len(models))
+    cost, is_due = np.zeros(allowed.shape), np.zeros(len(models), bool)
     for f, (picked, *_) in enumerate(models):
         allowed[f, picked] = False
-        left[f] = np.count_nonzero(allowed[f])
+        is_due[f] = len(picked) < len(problem.required)
         if within is None:
             cost[f] = problem.prices.marginal(picked)
             allowed[f] &= problem.affords(problem.prices.total(picked) + cost[f])
         else:
             allowed[f] &= within[f]
-        if len(picked) < len(problem.required):
+        if is_due[f]:
             allowed[f] = np.arange(len(problem.usable)) == problem.required[len(picked)]
         else:
             _drop_copies(search, allowed[f], picked, cost[f])
 
-    # The best of m useless features gains about log m by luck, so that is the price of entry.
-    bar = np.log(left.clip(1))
     dearest = cost.max(axis=1, where=allowed, initial=0)
     prices_differ = cost.min(axis=1, where=allowed, initial=np.inf) < dearest
-    needs_evidence = problem.max_features is None or within is not None
-    return Candidates(allowed, cost, bar, prices_differ | needs_evidence)
+    needs_evidence = prices_differ | (problem.max_features is None)
+    return Candidates(allowed, cost, needs_evidence & allowed.any(axis=1) & ~is_due, thrift)
 
 
 def _drop_copies(search: Search, allowed: np.ndarray, picked: list[int], cost: np.ndarray) -> None:

@@ -176,7 +176,8 @@ class Effects(NamedTuple):
         encoding, x = self.model.encoding, np.append(base, x)
         curved = encoding.curve_of[j] >= 0
         columns = np.zeros((self.model.posterior.mean.shape[1], len(x)))
-        columns[0], columns[encoding.block(j, curved)] = 1, encoding.encode_block(x, j, curved)
+        columns[0] = encoding.bias_input
+        columns[encoding.block(j, curved)] = encoding.encode_block(x, j, curved)
         draws = log_odds(columns).T  # (1 + x, draws)
         shares = [0.5, (1 - level) / 2, (1 + level) / 2]
         return np.exp(np.quantile(draws[1:] - draws[0], shares, axis=1).clip(-700, 700))

@@ -12,15 +12,29 @@ A class that lies between two others has g = 0 however well x separates it. So r
 split into one part for each rival class, and the parts' gains are summed.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tfs_toolkit.bayes.design import Design
 from tfs_toolkit.bayes.hessian import inverse_cholesky
 from tfs_toolkit.bayes.likelihoods import definite, softmax
 from tfs_toolkit.bayes.posterior import Posterior
+from tfs_toolkit.focused.clusters import design_effect
 from tfs_toolkit.focused.evidence import at_true_shares, central_logits, occam_and_freedom
 from tfs_toolkit.focused.search import Model, Search, columns_of
 from tfs_toolkit.threads import batches, on_threads
+
+
+class Estimates(NamedTuple):
+    """For each fold and encoded column: (F, C)."""
+
+    gain: np.ndarray
+    evidence: np.ndarray  # under the model's prior
+    z_squared: np.ndarray  # g^2 over its variance
+    information: np.ndarray  # the curvature that is left in x, over the prior's
+    design_effect: np.ndarray
+    s: np.ndarray
 
 
 class NewtonStep:
@@ -47,10 +61,22 @@ class NewtonStep:
         """x'r for all the columns, which is g if the model is at its mode: (F, C)."""
         return self.r[:, 0] @ self.search.columns.T
 
-    def estimates(self, columns: np.ndarray) -> np.ndarray:
-        """The gain and the evidence of some encoded columns, in nats, and their s: (3, F, C)."""
+    def estimates(self, columns: np.ndarray) -> Estimates:
         parts = batches(len(columns), sum(self.hZ_and_r.shape), fewest=32)
-        return np.dstack(on_threads(lambda part: self._estimates(columns[part]), parts))
+        return Estimates(*np.dstack(on_threads(lambda part: self._estimates(columns[part]), parts)))
+
+    def z_squared_by_luck(self, columns: np.ndarray, draws: int) -> np.ndarray:
+        """What the first fold's `z_squared` would be, were the residuals noise: (draws, C)."""
+        root, Z = np.sqrt(self.h[0, 0]), self.whiten[0] @ self.Z[0]
+        r = root * np.random.default_rng(0).standard_normal((draws, len(root)), np.float32)
+        r -= r @ Z.T @ Z * self.h[0, 0]  # as a fit leaves them
+
+        def of(part: slice) -> np.ndarray:
+            g_squared = np.square(r @ self.search.columns[columns[part]].T)
+            return g_squared / (g_squared.mean(axis=0) + 1e-20)
+
+        parts = batches(len(columns), len(root) + draws, fewest=32)
+        return np.hstack(on_threads(of, parts)) * self.search.level_discount[columns]
 
     def _estimates(self, columns: np.ndarray) -> np.ndarray:
         (F, D, n), K, x = self.Z.shape, len(self.search.targets), self.search.columns[columns]
@@ -60,19 +86,33 @@ class NewtonStep:
         curvature = (self.h.reshape(-1, n) @ np.square(x).T).reshape(g.shape)
         # Z is taken to explain the same share of x under every h.
         explained = np.einsum("fdc,fdc->fc", b, b) / (curvature[:, 0] + 1e-30)
-        s = 1 / self.v + np.maximum(1 - explained, 0)[:, None] * curvature
+        left = np.maximum(1 - explained, 0)[:, None] * curvature
+        s = 1 / self.v + left
 
         weight, share = g[:, 0] / s[:, 0], self.search.level_discount[columns]
+        overcount = self._design_effect(x, b)
         occam, freedom = occam_and_freedom(0, curvature[:, 0], self.v)
-        gain = share * (g[:, 1] - s[:, 1] * weight / 2) * weight - freedom  # at the true shares
-        evidence = share * g[:, 0] * weight / 2 - occam
+        flattery = freedom * overcount
+        gain = share * (g[:, 1] - s[:, 1] * weight / 2) * weight - flattery  # at the true shares
+        evidence = share * g[:, 0] * weight / (2 * overcount) - occam
         if K > 2:  # one estimate misses a class between two others, and the other is noisy
-            apart = share * (np.square(g[:, 2:]) / s[:, 2:]).sum(axis=1) / 2 - (K - 1) * freedom
-            gain, evidence = (gain + apart) / 2, (evidence + apart + freedom - occam) / 2
+            apart = share * (np.square(g[:, 2:]) / s[:, 2:]).sum(axis=1) / 2 - (K - 1) * flattery
+            gain = (gain + apart) / 2
+            evidence = (evidence + apart / overcount + freedom - occam) / 2
         if self.has_layers:  # a product counts only where it pays for its own weight
-            paired = (share * product_gain(x, self.Z, self.r[:, :1], self.h[:, :1]) - occam).clip(0)
+            product = share * product_gain(x, self.Z, self.r[:, :1], self.h[:, :1])
+            paired = (product / overcount - occam).clip(0)
             gain, evidence = gain + paired, evidence + paired
-        return np.array([gain, evidence, s[:, 0]])
+        z_squared = share * np.square(g[:, 0]) / (overcount * left[:, 0] + 1e-3)
+        information = self.v * left[:, 0] / overcount
+        return np.array([gain, evidence, z_squared, information, overcount, s[:, 0]])
+
+    def _design_effect(self, x: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Of what is left of each column, once the picks have explained what they can: (F, C)."""
+        if (members := self.search.unit_members) is None:
+            return np.ones_like(b[:, 0])
+        by_fold = zip(b.mT @ self.whiten, self.Z, self.r[:, 0], self.h[:, 0], strict=True)
+        return np.array([design_effect(x - on_Z @ Z, r, h, members) for on_Z, Z, r, h in by_fold])
 
 
 def _residuals(search: Search, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

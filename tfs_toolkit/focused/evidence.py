@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from tfs_toolkit.bayes.confidence import confidence
 from tfs_toolkit.bayes.design import Design, total
@@ -38,10 +37,11 @@ class Scores(NamedTuple):
     fit_without: np.ndarray
     occam: np.ndarray  # what the ELBO charges for the weights
     freedom: np.ndarray  # how many of the weights the data determine
-    design_effect: np.ndarray
 
 
-def gain_and_evidence(search: Search, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+def gain_and_evidence(
+    search: Search, scores: Scores, design_effect: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """What each model adds to the first, which has no candidate: (F, S - 1) each.
 
     A network may beat the first by landing in a better optimum, through no merit of its candidate.
@@ -51,9 +51,9 @@ def gain_and_evidence(search: Search, scores: Scores) -> tuple[np.ndarray, np.nd
     gain = new.criterion - np.maximum(old.criterion, new.criterion_without)
     if search.problem.criterion == "log_score":
         # Each free weight flatters a training score by about a nat (Akaike's correction).
-        gain -= (new.freedom - old.freedom) * new.design_effect
+        gain -= (new.freedom - old.freedom) * design_effect
     fit = new.fit - np.maximum(old.fit, new.fit_without)
-    return gain, fit / new.design_effect - (new.occam - old.occam)
+    return gain, fit / design_effect - (new.occam - old.occam)
 
 
 def score(search: Search, batch: Batch, design: Design, q: Posterior) -> Scores:
@@ -64,26 +64,19 @@ def score(search: Search, batch: Batch, design: Design, q: Posterior) -> Scores:
         by_row = likelihood.focus_log_prob(p, search.targets[0])  # (F, S, M, n)
         return total(by_row * weights[:, None, None]).mean(axis=2)
 
-    def measure(q: Posterior) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def measure(q: Posterior) -> tuple[np.ndarray, np.ndarray]:
         p, _ = likelihood.expected(central_logits(search, q, design))
         fit = log_score(p, design.weights)
         if search.problem.criterion != "log_score":
-            return _confidence(search, batch, q), fit, p
+            return _confidence(search, batch, q), fit
         true_p, true_weights = at_true_shares(search, p, batch.folds)
-        return fit if true_p is p else log_score(true_p, true_weights), fit, p
+        return fit if true_p is p else log_score(true_p, true_weights), fit
 
-    criterion, fit, p = measure(q)
+    criterion, fit = measure(q)
     without = np.full((2, *fit.shape), -np.inf)
     if q.deeper:
-        without[:] = measure(q.keeping(slice(D)).widened(q.mean.shape[-1], new_scale=0))[:2]
-    return Scores(
-        criterion,
-        fit,
-        without[0],
-        without[1],
-        *charges(search, q, D),
-        design_effect(search, design, p),
-    )
+        without[:] = measure(q.keeping(slice(D)).widened(q.mean.shape[-1], new_scale=0))
+    return Scores(criterion, fit, without[0], without[1], *charges(search, q, D))
 
 
 def _confidence(search: Search, batch: Batch, q: Posterior) -> np.ndarray:
@@ -169,19 +162,3 @@ def occam_and_freedom(
     """
     shrinkage = 1 + prior_variance * curvature
     return (prior_variance * mean**2 + np.log(shrinkage)) / 2, 1 - 1 / shrinkage
-
-
-def design_effect(search: Search, design: Design, expected: np.ndarray) -> np.ndarray:
-    """How many times over each candidate's evidence is counted, as rows in a group are alike.
-
-    It is the variance of the gradient in the candidate's weights with groups as the independent
-    units, over its variance with rows: (F, S).
-    """
-    (F, S, _, n), groups = design.own.shape, search.problem.outcome.groups
-    if groups is None:
-        return np.ones((F, S))
-    residuals = (design.targets[0] - expected[..., 0, :].mean(axis=2)) * design.weights[:, None]
-    by_row = (design.own * residuals[:, :, None]).reshape(-1, n)
-    by_group = by_row @ sparse.csr_array((np.ones(n), (np.arange(n), groups[search.rows])))
-    variance = [np.square(terms).reshape(F, S, -1).sum(axis=2) for terms in (by_group, by_row)]
-    return np.maximum(variance[0] / (variance[1] + 1e-30), 1)

@@ -34,7 +34,7 @@ def measure(search: Search, fold: int, models: list[Model]) -> tuple[Counts, np.
     codes, weights = problem.outcome.codes[rows], problem.outcome.weights[rows]
     q = Posterior.stack([model.q for model in models], new_scale=0)  # later picks count for nothing
     if not search.likelihood.is_quadratic:
-        q = q.shifted(np.log(search.share_ratio[fold]))
+        q = q.shifted(np.log(search.share_ratio[fold]) / search.encoding.bias_input)
     few = draws_for_a_threshold(q, len(search.rows))
     thresholds = _thresholds(search, fold, q, columns, few)
     X = search.encoding.encode_some(problem.table, rows, columns)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,18 +13,25 @@ from tfs_toolkit.focused.search import Model
 _DOUBT = 0.9  # the screen may overrate the best single feature
 
 
+class Panel(NamedTuple):
+    """The panel that each fold is trying."""
+
+    members: np.ndarray  # (F, features) bool
+    bar: np.ndarray  # (F,) the whole table's, and not one learned from these few
+
+
 def panel_credit(
     screen: Screen,
     models: list[Model],
     candidates: Candidates,
-    search_within: Callable[[np.ndarray], Iterator],
+    search_within: Callable[[Panel], Iterator],
 ) -> np.ndarray:
     """For a panel's best member, the value of the members that would follow it: (F, features).
 
     To find that, `search_within` runs Algorithm 1 inside the panel, which takes several steps. So
     a panel is tried only if it could be the best value for money were its members' gains to add up.
     """
-    problem, (allowed, cost, bar, _) = screen.search.problem, candidates
+    problem, (allowed, cost, _, thrift) = screen.search.problem, candidates
     credit, panel = np.zeros(cost.shape), problem.prices.panel
     unbought = allowed & (cost > 0)
     room = (problem.max_features or len(panel)) - len(models[0].picked)
@@ -32,9 +39,10 @@ def panel_credit(
         return credit
 
     screen.renew(models, np.flatnonzero(allowed.any(axis=0)))
-    value, evidence = screen.value, screen.evidence
-    earned = allowed & (evidence > bar[:, None])
-    for_money = np.divide(value * earned, cost, np.where(earned, np.inf, 0), where=cost > 0)
+    bar = screen.bar(models, candidates._replace(needs_evidence=allowed.any(axis=1)))
+    earned = allowed & (screen.evidence > bar[:, None])
+    for_money = np.where(earned, np.inf, 0)
+    np.divide(screen.value * earned, cost**thrift, for_money, where=cost > 0)
     to_beat = for_money.max(axis=1) * _DOUBT
     hopes = np.array([np.bincount(panel, fold, len(panel)) for fold in for_money])
     hopes[[np.bincount(panel, fold, len(panel)) < 2 for fold in earned & unbought]] = 0
@@ -44,9 +52,9 @@ def panel_credit(
         tried = hopes.argmax(axis=1)  # each fold's most promising panel
         hopes[folds, tried] = 0
         members = allowed & (panel == tried[:, None]) & hopeful[:, None]
-        first, values = _run_through(islice(search_within(members), room))
+        first, values = _run_through(islice(search_within(Panel(members, bar)), room))
         credit[folds, first] += values[1:].sum(axis=0)
-        price = np.where(hopeful, problem.prices.price[tried], np.inf)
+        price = np.where(hopeful, problem.prices.price[tried] ** thrift, np.inf)
         to_beat = np.maximum(to_beat, values.sum(axis=0) / price)
     return credit
 

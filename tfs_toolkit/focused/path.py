@@ -1,7 +1,7 @@
 """Runs Algorithm 1 until it is time to stop, and measures each step."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,8 @@ from tfs_toolkit.progress import progress_bar
 from tfs_toolkit.tables.curves import Curves
 from tfs_toolkit.threads import batches, on_threads
 
-CANDIDATE_FIELDS = ["step", "feature", "gain", "evidence", "value", "cost", "curved"]
+CANDIDATE_FIELDS = ["step", "feature", "gain", "evidence", "bar", "value", "cost", "curved"]
+THRIFTS = (1, 0.5, 0)  # for `algorithm_1`
 ELBO_DRAWS = 2**14  # over all the rows
 
 
@@ -53,51 +54,91 @@ class Path(NamedTuple):
     stop_reason: str
 
 
+class Run(NamedTuple):
+    """One run of Algorithm 1."""
+
+    steps: list[Step]  # the last may be one whose pick was turned down
+    taken: int
+    measured: list[pd.DataFrame]  # each step's figures, if thresholds needed them
+    met_thresholds: bool
+
+    @property
+    def gain(self) -> float:
+        return sum(step.trials.gain[0, step.order[0, 0]] for step in self.steps[: self.taken])
+
+
 def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
-    """Take the steps of Algorithm 1 until one of the reasons to stop."""
-    problem, steps, candidates, reason = search.problem, [search.empty_models()], [], None
-    measured: list[pd.DataFrame] = []
+    """Run Algorithm 1 until one of the reasons to stop.
+
+    Buying the best value for money can leave too little for a dear test that is worth more than all
+    the rest (Khuller, Moss and Naor 1999). So where a budget binds, the search is run with less
+    thrift too, and the run that gains most is kept.
+    """
+    problem, runs = search.problem, []
     total = problem.max_features and min(problem.max_features, int(problem.usable.sum()))
     layout = "{desc}: {n:.1f}" + (" of {total} features |{bar}|" if total else " features")
     layout += " {elapsed}"
     with progress_bar(None, "Selecting", progress, total=total, bar_format=layout) as bar:
-
-        def on_batch(share: float) -> None:
-            bar.n = min(bar.n + share, len(steps))  # trying a panel must not run ahead
-            bar.update(0)
-
-        for step in algorithm_1(search, steps[0], partial(fit_candidates, on_batch=on_batch)):
-            count = len(step.models[0].picked)
-            if count < len(steps):  # only other folds could go on
+        for thrift in THRIFTS:
+            runs.append(_run(search, thrift, thresholds, bar))
+            if runs[-1].met_thresholds or not _budget_chooses(search, runs[0]):
                 break
-            candidates.append(_ranked(step))
-            needs_evidence = problem.max_features is None and count > len(problem.required)
-            if needs_evidence and not step.is_earned[0]:
-                break
-            steps.append(step.models)
-            if thresholds:  # otherwise the steps wait, to be measured together
-                measured.append(measure_steps(search, steps[-1:])[0])
-                if count >= len(problem.required) and thresholds.met_by(measured[-1].iloc[0]):
-                    reason = "thresholds"
-            if reason or count == problem.max_features:
-                break
+    run = max(runs, key=lambda run: (run.met_thresholds, run.gain))
 
-    picked, curved, *_ = steps[-1][0]
-    if picked and not thresholds:
-        measured.append(measure_steps(search, steps[1:])[0])
-    by_step = pd.concat(measured or [pd.DataFrame()], ignore_index=True)
+    steps = [step.models for step in run.steps[: run.taken]]
+    picked, curved, *_ = (steps or [search.empty_models()])[-1][0]
+    measured = run.measured or [measure_steps(search, steps)[0] if steps else pd.DataFrame()]
+    by_step = pd.concat(measured, ignore_index=True)
     by_step["cost"] = [problem.prices.total(picked[: k + 1]) for k in range(len(picked))]
+    if len(folds := steps[-1][1:] if steps else []):
+        by_step["chosen"] = [np.mean([j in model.picked for model in folds]) for j in picked]
     bent = np.flatnonzero(curved)
     curves = search.encoding.curves.take(search.encoding.curve_of[picked][bent])
-    reason = reason or _stop_reason(search, picked)
+    reason = "thresholds" if run.met_thresholds else _stop_reason(search, picked)
+    candidates = list(map(_ranked, run.steps))
     return Path(picked, curves._replace(feature=bent), by_step, candidates, reason)
+
+
+def _run(search: Search, thrift: float, thresholds: Thresholds, bar: Any) -> Run:
+    problem, steps, measured = search.problem, list[Step](), list[pd.DataFrame]()
+    bar.n = 0
+
+    def on_batch(share: float) -> None:
+        bar.n = min(bar.n + share, len(steps) + 1)  # trying a panel must not run ahead
+        bar.update(0)
+
+    fit = partial(fit_candidates, on_batch=on_batch)
+    for count, step in enumerate(algorithm_1(search, search.empty_models(), fit, thrift), 1):
+        if len(step.models[0].picked) < count:  # only other folds could go on
+            break
+        steps.append(step)
+        if problem.max_features is None and not step.is_earned[0]:
+            return Run(steps, count - 1, measured, False)
+        if thresholds:  # otherwise the steps wait, to be measured together
+            measured.append(measure_steps(search, [step.models])[0])
+            if count >= len(problem.required) and thresholds.met_by(measured[-1].iloc[0]):
+                return Run(steps, count, measured, True)
+        if count == problem.max_features:
+            break
+    return Run(steps, len(steps), measured, False)
+
+
+def _budget_chooses(search: Search, run: Run) -> bool:
+    """Whether prices differ, and the run left something out of reach."""
+    problem = search.problem
+    picked = run.steps[run.taken - 1].models[0].picked if run.taken else []
+    in_reach = problem.usable & problem.affords(problem.prices.price)
+    prices_differ = problem.prices.has_panels or len(np.unique(problem.prices.price[in_reach])) > 1
+    bills = problem.prices.total(picked) + problem.prices.marginal(picked)[in_reach]
+    return bool(picked) and prices_differ and not problem.affords(bills).all()
 
 
 def _ranked(step: Step) -> list[np.ndarray]:
     trials, order = step.trials, step.order[0]
     order = order[trials.feature[0, order] != NONE]
     cost = step.candidates.cost[:, trials.feature[0]]
-    fields = trials.feature, trials.gain, trials.evidence, step.value, cost, trials.curved
+    bar = np.full(cost.shape, step.bar[0] if step.bar[0] > -np.inf else np.nan)
+    fields = trials.feature, trials.gain, trials.evidence, bar, step.value, cost, trials.curved
     number = np.full(len(order), len(step.models[0].picked))
     return [number, *(field[0, order] for field in fields)]
 

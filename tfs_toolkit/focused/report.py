@@ -43,7 +43,7 @@ class Report:
         self._n_splits, self._prices = n_splits, problem.prices.price
 
         steps = pd.RangeIndex(1, len(path.picked) + 1, name="step")
-        figures = path.figures.reindex(columns=[*FIGURES, "elbo", "cost"])
+        figures = path.figures.reindex(columns=[*FIGURES, "elbo", "cost", "chosen"])
         self.path_ = figures.astype(float).set_axis(steps)
         self.path_.insert(0, "feature", labels[path.picked])
 

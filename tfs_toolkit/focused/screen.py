@@ -6,24 +6,41 @@ baseline reading explains a later one. So the steepest slopes are renewed at eac
 the estimates are each time that the picks have tripled, and whenever the search might stop.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
+from tfs_toolkit.focused import stopping
 from tfs_toolkit.focused.candidates import NONE, Candidates
 from tfs_toolkit.focused.estimates import NewtonStep
 from tfs_toolkit.focused.search import Model, Search
 
 _FEWEST_RENEWED = 40
+_LUCKY_TABLES = 300
+
+
+class Shortlist(NamedTuple):
+    """The features to fit, and what the screen knows of them that a fit does not tell."""
+
+    feature: np.ndarray  # (F, S) in the order of the table, and filled out with `NONE`
+    faint: np.ndarray  # (F, S) the evidence for a faint effect
+    design_effect: np.ndarray  # (straight and curved, F, S)
 
 
 class Screen:
     """The latest estimate for each feature, in the better of its two forms: (F, features)."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, bar: np.ndarray | None = None) -> None:
         self.search, self.step = search, -1  # the number of picks so far
+        self.given_bar = bar
+        self._luck: float | None = None
         F, features = len(search.weights), len(search.problem.usable)
         self.value = np.zeros((F, features))  # the first term of eq. 12
         self.evidence = np.zeros((F, features))
+        self.faint = np.zeros((F, features))
+        self.witness = np.zeros((F, features))  # the evidence that the bar is learned from
+        self.design_effect = np.ones((2, F, features))
         self.made_at = np.full(features, -1)  # at which step
         self.s = np.ones((F, len(search.columns)), np.float32)
 
@@ -32,41 +49,95 @@ class Screen:
         search, newton = self.search, self._newton_step(models)
         if not len(features := features[self.made_at[features] != self.step]):
             return
-        members = search.members[np.append(features, features + len(self.made_at))]
+        members, columns = self._members(features)
+        found = newton.estimates(columns)
+        gain, strong = _by_form(members, found.gain), _by_form(members, found.evidence)
+        curved = (search.encoding.curve_of[features] >= 0) & (strong[1] > strong[0])
+        gain, strong = (np.where(curved, nats[1], nats[0]) for nats in (gain, strong))
+        faint, witness = self._evidence(features, members, found.z_squared, found.information)
+        as_if_independent = _by_form(members, found.z_squared * found.design_effect + 1e-9)
+        fair = _by_form(members, found.z_squared + 1e-9)
+
+        self.value[:, features] = search.problem.score_weights[0] * gain / search.nats_to_explain
+        self.evidence[:, features] = stopping.mixed_evidence(faint, strong)
+        self.faint[:, features] = faint
+        is_picked = np.array([np.isin(features, model.picked) for model in models])
+        self.witness[:, features] = np.where(is_picked, self.witness[:, features], witness)
+        self.design_effect[:, :, features] = (as_if_independent / (fair + 1e-30)).clip(1)
+        self.s[:, columns], self.made_at[features] = found.s, self.step
+
+    def _members(self, features: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+        """These features' encoded columns, and before them, which belong to each form of each."""
+        members = self.search.members[np.append(features, features + len(self.made_at))]
         columns = np.flatnonzero(np.bincount(members.indices))
-        *by_column, self.s[:, columns] = newton.estimates(columns)
-        gain, evidence = (_by_form(members[:, columns], nats) for nats in by_column)
-        curved = (search.encoding.curve_of[features] >= 0) & (evidence[1] > evidence[0])
-        w1 = search.problem.score_weights[0]
-        self.value[:, features] = w1 * np.where(curved, gain[1], gain[0]) / search.nats_to_explain
-        self.evidence[:, features] = np.where(curved, evidence[1], evidence[0])
-        self.made_at[features] = self.step
+        return members[:, columns], columns
+
+    def _evidence(
+        self,
+        features: np.ndarray,
+        members: sparse.csr_array,
+        z_squared: np.ndarray,
+        information: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From z scores alone: the evidence for a faint effect, and for one of either size."""
+        has_curve = self.search.encoding.curve_of[features] >= 0
+
+        def at(scale: float) -> np.ndarray:
+            by_column = stopping.normal_evidence(z_squared, scale**2 * information)
+            straight, curved = _by_form(members, by_column)
+            return np.where(has_curve, np.logaddexp(straight, curved) - np.log(2), straight)
+
+        faint = at(stopping.FAINT)
+        return faint, stopping.mixed_evidence(faint, at(1))
+
+    def bar(self, models: list[Model], candidates: Candidates) -> np.ndarray:
+        """The evidence that earns a place, (F,). It is -inf where none is needed."""
+        if self.given_bar is not None:
+            return self.given_bar
+        bar, required = np.full(len(models), -np.inf), len(self.search.problem.required)
+        for f in np.flatnonzero(candidates.needs_evidence):
+            features, picks = np.flatnonzero(candidates.allowed[f]), models[f].picked[required:]
+            bar[f] = stopping.learned_bar(self.witness[f, features], self.witness[f, picks])
+            if f == len(picks) == 0 and not self._beats_luck(features):  # fold 0 ends the search
+                bar[f] = stopping.strict_bar(len(features))
+        return bar
+
+    def _beats_luck(self, features: np.ndarray) -> bool:
+        """Whether these features, taken together, have more evidence than noise would."""
+        evidence = self.witness[0, features]
+        if evidence.max() > stopping.strict_bar(len(features)):
+            return True
+        if self._luck is None:
+            members, columns = self._members(features)
+            z_squared = self._newton.z_squared_by_luck(columns, _LUCKY_TABLES)
+            information = self._newton.estimates(columns).information[0]
+            _, by_luck = self._evidence(features, members, z_squared, information)
+            self._luck = stopping.by_luck(by_luck)
+        return stopping.overall_evidence(evidence) > self._luck
 
     def shortlist(
         self, models: list[Model], candidates: Candidates, bonus: np.ndarray
-    ) -> np.ndarray:
-        """The features to fit, in the order of the table and filled out with `NONE`: (F, S)."""
+    ) -> Shortlist:
         chosen = candidates.allowed
         if chosen.sum(axis=1).max() > self.search.problem.shortlist:
             chosen = self._best(models, candidates, bonus)
-        counts = chosen.sum(axis=1)
-        shortlist = np.full((len(chosen), counts.max()), NONE)
-        shortlist[np.arange(counts.max()) < counts[:, None]] = np.nonzero(chosen)[1]
-        return shortlist
+        self.renew(models, np.flatnonzero(chosen.any(axis=0)))
+        counts, folds = chosen.sum(axis=1), np.arange(len(chosen))[:, None]
+        feature = np.full((len(chosen), counts.max()), NONE)
+        feature[np.arange(counts.max()) < counts[:, None]] = np.nonzero(chosen)[1]
+        return Shortlist(feature, self.faint[folds, feature], self.design_effect[:, folds, feature])
 
     def _best(self, models: list[Model], candidates: Candidates, bonus: np.ndarray) -> np.ndarray:
         """Which features have the best estimates, once those are up to date: (F, features)."""
-        problem, allowed, newton = (
-            self.search.problem,
-            candidates.allowed,
-            self._newton_step(models),
-        )
+        problem, allowed = self.search.problem, candidates.allowed
+        newton = self._newton_step(models)
         everything = np.flatnonzero(allowed.any(axis=0))
 
         def best(count: int, among: np.ndarray) -> np.ndarray:
-            preferred = _top(candidates.priority(self.value + bonus, self.evidence), count, among)
+            earned = self.evidence > self.bar(models, candidates)[:, None]
+            preferred = _top(candidates.priority(self.value + bonus, earned), count, among)
             # Cheap, marginal candidates must not crowd out the surest one.
-            return preferred | _top(self.evidence, 1, among & candidates.heeds_bar[:, None])
+            return preferred | _top(self.evidence, 1, among & candidates.needs_evidence[:, None])
 
         at_a_time = max(_FEWEST_RENEWED, len(everything) // (10 * len(models)))
         is_due = self.step > 3 * self.made_at[everything].min() or len(everything) <= at_a_time
@@ -78,8 +149,8 @@ class Screen:
             self.renew(models, np.flatnonzero(likely.any(axis=0)))
         while (best(problem.shortlist, allowed) & (is_old := self.made_at != self.step)).any():
             self.renew(models, np.flatnonzero(best(at_a_time, allowed & is_old).any(axis=0)))
-        is_clear = (self.evidence[0] > 2 * candidates.bar[0])[allowed[0] & ~is_old].any()
-        if problem.max_features is None and not is_clear:
+        surest = self.evidence[0].max(where=allowed[0] & ~is_old, initial=-np.inf)
+        if problem.max_features is None and surest < 2 * np.log(len(everything)):  # it may stop
             self.renew(models, everything)
         return best(problem.shortlist, allowed)
 

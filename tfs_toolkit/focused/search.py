@@ -63,7 +63,8 @@ class Search:
         check_encoded(len(self.rows), width)
         sample = (problem.table, self.rows, samples[0].weights)
         curves = fit_curves(*sample, allowed=problem.usable & problem.curves)
-        self.encoding, self.columns = fit_encoding(*sample, problem.usable, curves, for_search=True)
+        layout = problem.usable, curves, problem.inference.bias_input
+        self.encoding, self.columns = fit_encoding(*sample, *layout, for_search=True)
 
         if problem.inference.by_adam:
             units = sum(problem.inference.hidden_units) + outcome.n_classes
@@ -88,6 +89,14 @@ class Search:
         forms, places = np.nonzero(blocks != ZEROS)
         cells = np.ones(len(forms), np.float32), (forms, blocks[forms, places])
         return sparse.csr_array(cells, shape=(len(blocks), len(self.columns)))
+
+    @cached_property
+    def unit_members(self) -> sparse.csr_array | None:
+        """Which rows make each of the outcome's `units`: (n, units)."""
+        if (units := self.problem.outcome.units) is None:
+            return None
+        n, units = len(self.rows), np.unique(units[self.rows], return_inverse=True)[1]
+        return sparse.csr_array((np.ones(n, np.float32), (np.arange(n), units)))
 
     @cached_property
     def level_discount(self) -> np.ndarray:
@@ -125,7 +134,7 @@ class Search:
 
     def empty_models(self) -> list[Model]:
         """Each fold's model of the class shares alone."""
-        biases = map(self.likelihood.bias_for, self.shares)
+        biases = np.array([*map(self.likelihood.bias_for, self.shares)]) / self.encoding.bias_input
         return [Model([], [], np.zeros(1, int), bias_only(bias, self.new_scale)) for bias in biases]
 
 

@@ -46,8 +46,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     focus : class label, optional
         The class of interest. By default, the rarest.
     max_features : int or "auto"
-        How many to pick, required ones included. "auto" stops when no candidate raises the
-        focus-against-the-rest ELBO by more than log(number of candidates).
+        How many to pick, required ones included. "auto" stops when no candidate is more likely real
+        than not.
     budget : float, optional
         The most that the picks may cost.
     min_confidence, max_fp_rate, max_fn_rate : float, optional
@@ -72,6 +72,9 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         find interactions. It is trained by Adam, whatever `optimizer` says. By default, none.
     likelihood : {"categorical", "gaussian"}
         Softmax, or eq. 5. Only the first gives calibrated probabilities.
+    bias_scale : float
+        The sd of the biases' prior, in a model without hidden layers. The paper's is 1, which
+        doubts that any class is rare.
     balance : {"capped", "balanced", "none"}
         The search's training rows: the larger classes thinned to a few times the focus, equal
         classes, or all. The final model uses all rows, or for "balanced" equal classes.
@@ -171,6 +174,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         curves: bool = True,
         hidden_units: Sequence[int] = (),
         likelihood: str = "categorical",
+        bias_scale: float = 5.0,
         balance: str = "capped",
         criterion: str = "log_score",
         score_weights: tuple[float, float, float] = (1.0, 0.0, 0.0),
@@ -200,6 +204,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         self.curves = curves
         self.hidden_units = hidden_units
         self.likelihood = likelihood
+        self.bias_scale = bias_scale
         self.balance = balance
         self.criterion = criterion
         self.score_weights = score_weights
@@ -221,6 +226,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
             "max_features": 30,
             "curves": False,
             "likelihood": "gaussian",
+            "bias_scale": 1.0,
             "balance": "balanced",
             "criterion": "recall",
             "score_weights": (0.4, 0.3, 0.3),
@@ -299,7 +305,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         model, columns = fit_model(picks, rows, codes, weights, *settings)
         share_ratio = target.totals / np.bincount(codes, weights)
         if self.likelihood == "categorical":
-            model = replace(model, posterior=model.posterior.shifted(np.log(share_ratio)))
+            shift = np.log(share_ratio) / model.encoding.bias_input
+            model = replace(model, posterior=model.posterior.shifted(shift))
 
         self.threshold_ = None if isinstance(self.threshold, str) else float(self.threshold)
         if self.threshold == "f1":

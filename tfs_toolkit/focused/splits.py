@@ -32,6 +32,13 @@ class Outcome:
         order = np.arange(len(codes)) if order is None else order
         return Outcome(codes, target.weights, target.groups, len(target.classes), order)
 
+    @property
+    def units(self) -> np.ndarray | None:
+        """Each row's independent unit, or None if the rows are independent and count equally."""
+        if self.groups is None and self.weights.min() < self.weights.max():
+            return np.arange(len(self.codes))
+        return self.groups
+
     def take(self, rows: np.ndarray) -> "Outcome":
         groups = None if self.groups is None else pd.factorize(self.groups[rows])[0]
         order = np.arange(len(rows))

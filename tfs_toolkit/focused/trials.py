@@ -9,7 +9,9 @@ from tfs_toolkit.bayes import adam, newton
 from tfs_toolkit.bayes.posterior import Posterior, random_network
 from tfs_toolkit.focused.candidates import NONE
 from tfs_toolkit.focused.evidence import Batch, Scores, gain_and_evidence, score
+from tfs_toolkit.focused.screen import Shortlist
 from tfs_toolkit.focused.search import MINIBATCH, Model, Search, columns_of
+from tfs_toolkit.focused.stopping import mixed_evidence
 from tfs_toolkit.tables.encoding import ZEROS
 from tfs_toolkit.tables.footprint import check_model
 from tfs_toolkit.threads import batches, on_threads
@@ -24,31 +26,33 @@ class Trials(NamedTuple):
 
     feature: np.ndarray
     gain: np.ndarray  # in the criterion, over the model without the candidate
-    evidence: np.ndarray  # gain in the ELBO of "focus or not", in nats
+    evidence: np.ndarray  # the log Bayes factor for its having an effect on "focus or not"
     curved: np.ndarray  # whether its curve has more evidence than its straight line
     models_at: Callable[[np.ndarray], list[Model]]  # from a place in each fold's shortlist
 
 
 def fit_candidates(
-    search: Search, models: list[Model], shortlist: np.ndarray, on_batch: Callable = lambda _: None
+    search: Search, models: list[Model], shortlist: Shortlist, on_batch: Callable = lambda _: None
 ) -> Trials:
     """Fit each candidate straight and, if it is a number, curved.
 
     The picks are fitted again alone too, so that a gain never comes from training for longer.
     `on_batch` is told what share of the work each batch was.
     """
-    F, S = shortlist.shape
-    straight, bent = search.encoding.blocks[:, shortlist]  # (F, S, w) each
+    features, (F, S) = shortlist.feature, shortlist.feature.shape
+    straight, bent = search.encoding.blocks[:, features]  # (F, S, w) each
     own = np.hstack([np.full_like(straight[:, :1], ZEROS), straight, bent])
     scores, posterior_at = _fit_all(search, models, own, on_batch)
-    gain, evidence = gain_and_evidence(search, scores)  # (F, 2 S)
+    gain, evidence = gain_and_evidence(
+        search, scores, np.hstack([*shortlist.design_effect])
+    )  # (F, 2 S)
     if not np.isfinite([gain, evidence]).all():
         raise ValueError(adam.DIVERGED)
     curved = (bent != ZEROS).any(axis=2) & (evidence[:, S:] > evidence[:, :S])
     better = np.arange(S) + S * curved
 
     def model_at(f: int, place: int) -> Model:
-        old, feature, form = models[f], int(shortlist[f, place]), 1 + better[f, place]
+        old, feature, form = models[f], int(features[f, place]), 1 + better[f, place]
         if feature == NONE:
             return old
         columns = np.append(old.columns, own[f, form][own[f, form] != ZEROS])
@@ -56,8 +60,8 @@ def fit_candidates(
         return Model(picked, forms, columns, posterior_at(f, form))
 
     gain, evidence = (np.take_along_axis(x, better, axis=1) for x in (gain, evidence))
-    evidence[shortlist == NONE] = -np.inf
-    return Trials(shortlist, gain, evidence, curved, lambda at: list(map(model_at, range(F), at)))
+    evidence = np.where(features == NONE, -np.inf, mixed_evidence(shortlist.faint, evidence))
+    return Trials(features, gain, evidence, curved, lambda at: list(map(model_at, range(F), at)))
 
 
 def _fit_all(

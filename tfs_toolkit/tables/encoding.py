@@ -28,7 +28,7 @@ ZEROS = -1  # the last of a search's columns, which fills out blocks
 
 @dataclass(frozen=True)
 class Encoding:
-    """Plain column c is (raw column - centre[c]) / scale[c]. Column 0 is the bias's ones."""
+    """Plain column c is (raw column - centre[c]) / scale[c]. Column 0 is the bias's constant."""
 
     columns: Sequence[Column]  # (features,)
     feature: np.ndarray  # (plain,) the feature that each belongs to, rising from -1
@@ -36,6 +36,10 @@ class Encoding:
     centre: np.ndarray  # (plain,)
     scale: np.ndarray  # (plain,)
     curves: Curves
+
+    @property
+    def bias_input(self) -> float:
+        return float(1 / self.scale[0])
 
     @cached_property
     def curve_of(self) -> np.ndarray:
@@ -138,6 +142,7 @@ def fit_encoding(
     weights: np.ndarray,
     usable: np.ndarray,
     curves: Curves | None = None,
+    bias_input: float = 1,
     for_search: bool = False,
 ) -> tuple[Encoding, np.ndarray]:
     """Learn centres and scales from some rows. Returns those rows too, as (encoded, rows).
@@ -153,7 +158,7 @@ def fit_encoding(
     width = len(role) + len(PIECES) * len(curves.feature)
     encoded = np.zeros((width + for_search, len(rows)), np.float32)
     plain, pieces = np.split(encoded[:width], [len(role)])
-    plain[0] = 1
+    plain[0], scale[0] = bias_input, 1 / bias_input
 
     def encode_plain(part: slice) -> None:
         first, last = feature[1:][part][[0, -1]]

@@ -1,0 +1,83 @@
+"""The default on real studies, against its peers. Run: python -m benchmarks.studies [tuning]
+
+Each study is split 20 times, and a quarter of its rows are kept for the test. The peers get imputed
+and standardised columns, and choose their penalty or size by five-fold cross-validation.
+"""
+
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.feature_selection import VarianceThreshold
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import tfs_toolkit as tfs
+from benchmarks.real_studies import REPORTED, TUNING, load
+
+SPLITS = 20
+
+
+def ours(X, y, new):
+    selector = tfs.TargetFocusedSelector(1, cv=None, progress=False).fit(X, y)
+    return selector.predict_proba(new)[:, 1], len(selector.selected_)
+
+
+def peer(model):
+    def fit_and_predict(X, y, new):
+        names = {column: f"{j}_" for j, column in enumerate(X)}  # to trace a weight to its column
+        X, new = X.rename(columns=names), new.rename(columns=names)
+        encode = make_column_transformer(
+            (SimpleImputer(), make_column_selector(dtype_include="number")),
+            remainder=OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False),
+            verbose_feature_names_out=False,
+        )
+        fitted = make_pipeline(encode, VarianceThreshold(), StandardScaler(), model(X)).fit(X, y)
+        used = fitted[:-1].get_feature_names_out()[fitted[-1].coef_.ravel() != 0]
+        return fitted.predict_proba(new)[:, -1], len({name.split("_")[0] for name in used})
+
+    return fit_and_predict
+
+
+def lasso(X):
+    penalties = np.geomspace(0.005, 10, 20)
+    settings = {"solver": "liblinear", "intercept_scaling": 10, "tol": 1e-3, "random_state": 0}
+    return LogisticRegressionCV(Cs=penalties, l1_ratios=[1], scoring="neg_log_loss", **settings)
+
+
+def ridge(X):
+    penalties = np.geomspace(1e-4, 100, 13)
+    return LogisticRegressionCV(Cs=penalties, l1_ratios=[0], scoring="neg_log_loss", max_iter=1000)
+
+
+def best_subset(X):
+    import abess
+
+    return abess.LogisticRegression(support_size=range(min(X.shape[1], 20) + 1), cv=5)
+
+
+METHODS = {"ours": ours, "lasso": peer(lasso), "ridge": peer(ridge), "abess": peer(best_subset)}
+
+
+def results(name, methods=METHODS):
+    """Each method's mean test AUC and number of features."""
+    X, y = load(name)
+    rows = []
+    for train, test in StratifiedShuffleSplit(SPLITS, test_size=0.25, random_state=1).split(X, y):
+        for method, fit_and_predict in methods.items():
+            risk, features = fit_and_predict(X.iloc[train], y[train], X.iloc[test])
+            rows.append({"method": method, "auc": roc_auc_score(y[test], risk), "k": features})
+    return pd.DataFrame(rows).groupby("method", sort=False).mean().stack()
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # a test row may have a level that the training rows lack
+    table = pd.DataFrame({n: results(n) for n in (TUNING if "tuning" in sys.argv else REPORTED)}).T
+    table.loc["mean"] = table.mean()
+    print(table.round(3).to_string())

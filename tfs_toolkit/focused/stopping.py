@@ -1,0 +1,69 @@
+"""When a candidate has earned a place: when it is more likely real than not.
+
+    log odds that it is real = its evidence - the bar
+
+The evidence is a log Bayes factor. The bar is the log odds against any one candidate being real,
+which the other candidates tell us (Scott and Berger 2010). If they look like noise, it is about the
+log of their number. If many have some evidence, as in a well-planned study, it falls to zero.
+
+That reads the candidates as independent witnesses, and correlated noise could talk the bar down. So
+before the first pick, the table as a whole must look better than noise of the same correlations.
+"""
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+FAINT = 0.15  # the prior sd of a faint effect's weights, where the model's own is 1
+SHARE_FAINT = 0.9  # of real effects. Most are far smaller than the model's prior allows
+EXPECTED = 10  # real features, at most, before the data speak
+LUCK = 0.06  # the share of noise tables that pass for better
+
+
+def normal_evidence(z_squared: np.ndarray, information: np.ndarray) -> np.ndarray:
+    """The log Bayes factor of one weight, from its z score and its curvature over its prior's."""
+    return (z_squared * information / (1 + information) - np.log1p(information)) / 2
+
+
+def mixed_evidence(faint: np.ndarray, strong: np.ndarray) -> np.ndarray:
+    """The evidence for an effect of either size, from that for each."""
+    return np.logaddexp(np.log(SHARE_FAINT) + faint, np.log(1 - SHARE_FAINT) + strong)
+
+
+def strict_bar(candidates: int) -> float:
+    """The best of m useless candidates gains about log m by luck. Under 1% gain 2 nats more."""
+    return np.log(candidates) + 2
+
+
+def learned_bar(evidence: np.ndarray, of_picks: np.ndarray) -> float:
+    """The bar for the best of some candidates, from their evidence and that which the picks had.
+
+    Among m features, the share p that is real has the prior Beta(1, 1 + m / `EXPECTED`).
+    """
+    others = np.append(np.sort(evidence)[:-1], of_picks)
+    m = len(others) + 1
+    p = _shares(m)
+    log_prior = np.log(p) + (1 + m / EXPECTED) * np.log(1 - p)  # on a grid even in log odds
+    log_joint = log_prior + _log_likelihood(p, others)
+    against = logsumexp(log_joint, b=1 - p) - logsumexp(log_joint, b=p)
+    return max(against, 0)  # however many are real, a pick needs some evidence of its own
+
+
+def overall_evidence(evidence: np.ndarray) -> float:
+    """For some of m features being real, against none, from the evidence for each: (m,)."""
+    p = _shares(len(evidence))
+    return logsumexp(_log_likelihood(p, evidence), b=1 / len(p))
+
+
+def by_luck(evidence: np.ndarray) -> float:
+    """The overall evidence that noise seldom passes, from some tables of noise: (tables, m)."""
+    return np.quantile([overall_evidence(table) for table in evidence], 1 - LUCK)
+
+
+def _shares(features: int) -> np.ndarray:
+    """From a tenth of a feature to nearly all of them."""
+    return expit(np.linspace(np.log(0.1 / features), 3, 12))
+
+
+def _log_likelihood(p: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    """Of each share p of real features: the sum of log(1 - p + p exp(evidence))."""
+    return np.log1p(np.outer(p, np.expm1(evidence.clip(max=30)))).sum(axis=1)
