@@ -40,7 +40,8 @@ def peer(model):
         )
         fitted = make_pipeline(encode, VarianceThreshold(), StandardScaler(), model(X)).fit(X, y)
         used = fitted[:-1].get_feature_names_out()[fitted[-1].coef_.ravel() != 0]
-        return fitted.predict_proba(new)[:, -1], len({name.split("_")[0] for name in used})
+        score = fitted[:-1].transform(new) @ fitted[-1].coef_.ravel()
+        return score, len({name.split("_")[0] for name in used})
 
     return fit_and_predict
 

@@ -1,6 +1,7 @@
 """Fits one model to every feature of a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,14 +14,15 @@ from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, Likelihood, one_hot
 from tfs_toolkit.bayes.noise import row_noise
 from tfs_toolkit.bayes.posterior import Posterior, bias_only, random_network, starting_scale
 from tfs_toolkit.bayes.predict import FittedModel
-from tfs_toolkit.tables.curves import Curves
+from tfs_toolkit.bayes.spread import Laplace, laplace
+from tfs_toolkit.tables.curves import Curves, Detail
 from tfs_toolkit.tables.encoding import fit_encoding
 from tfs_toolkit.tables.footprint import check_encoded, check_model, encoded_width
 from tfs_toolkit.tables.table import Table
-from tfs_toolkit.threads import batches, on_threads
 
 _MOST_CLIMBS = 100
 _MINIBATCH = 2048  # this model is alone, so it can afford more than the search's do
+_REFITS = 7
 
 
 def fit_model(
@@ -32,15 +34,25 @@ def fit_model(
     device: Device,
     rng: np.random.Generator,
     curves: Curves | None = None,
+    details: Mapping[int, Detail] | None = None,
+    units: np.ndarray | None = None,
     intervals: bool = True,
 ) -> tuple[FittedModel, np.ndarray]:
-    """Fit every feature of a table to these rows, which come back encoded beside the model."""
+    """Fit every feature of a table to these rows, which come back encoded beside the model.
+
+    `units` numbers the independent groups among the rows, if there are any.
+    """
     check_encoded(len(rows), encoded_width(table))
     usable = np.ones(len(table.columns), bool)
     encoding, columns = fit_encoding(table, rows, weights, usable, curves, inference.bias_input)
+    if details:
+        encoding = replace(encoding, details=details)
+        columns = encoding.with_detail(columns, table.cells(np.arange(len(usable)), rows))
+    one_hots = one_hot(codes, int(codes.max()) + 1)
+    every_row = Design.of(columns[None], one_hots, weights[None].astype(np.float32))
     distinct, weights = _merge_repeats(columns, codes, weights)
     codes, likelihood = codes[distinct], LIKELIHOODS[inference.likelihood]
-    K, D, n = int(codes.max()) + 1, len(columns), len(distinct)
+    K, D, n = len(one_hots), len(columns), len(distinct)
     check_model(n, n if hessian.is_wide(D, n) and not intervals else D, K)
     X = columns.take(distinct, axis=1)
     design = Design.of(X[None], one_hot(codes, K), weights[None].astype(np.float32))
@@ -49,7 +61,7 @@ def fit_model(
     bias = likelihood.bias_for(np.bincount(codes, weights) / weights.sum())
     start = bias_only(bias / encoding.bias_input, scale).widened(D, scale)
     if inference.hidden_units:
-        start = random_network([D - 1, *inference.hidden_units, K], scale, rng).shifted(bias)
+        start = _new_network(design, inference, rng)
     noise = row_noise(U, n, budget=2**16)
     if inference.by_adam:
         sizes = inference.adam_steps, _MINIBATCH, U
@@ -62,10 +74,42 @@ def fit_model(
         raise ValueError(adam.DIVERGED)
 
     q, trace = q.at(0, 0), np.append(trace[:-1], final_elbo)
-    factor = None
-    if intervals and not inference.hidden_units:
-        factor = np.linalg.cholesky(_precision(X, design.weights[0], q, likelihood))
-    return FittedModel(encoding, q, factor, inference.likelihood, float(final_elbo), trace), columns
+    spread: Laplace | Posterior | None = None
+    if intervals and inference.hidden_units:
+        spread = _with_refits(q, every_row, units, inference, device, rng)
+    elif intervals:
+        spread = laplace(design if units is None else every_row, q.mean, likelihood, units)
+    return FittedModel(encoding, q, spread, inference.likelihood, float(final_elbo), trace), columns
+
+
+def _new_network(design: Design, inference: Inference, rng: np.random.Generator) -> Posterior:
+    (_, D, _), weights = design.shared.shape, design.weights[0]
+    bias = LIKELIHOODS[inference.likelihood].bias_for(design.targets @ weights / weights.sum())
+    widths = [D - 1, *inference.hidden_units, len(bias)]
+    return random_network(widths, starting_scale(weights), rng).shifted(bias)
+
+
+def _with_refits(
+    q: Posterior,
+    design: Design,
+    units: np.ndarray | None,
+    inference: Inference,
+    device: Device,
+    rng: np.random.Generator,
+) -> Posterior:
+    """A network, and others from new starts with its units reweighted (the Bayesian bootstrap).
+
+    One mean-field posterior sees only the neighbourhood of the optimum that it happened on.
+    """
+    (_, D, n), weights = design.shared.shape, design.weights[0]
+    units = np.arange(n) if units is None else units
+    resampled = weights * rng.standard_exponential((_REFITS, units.max() + 1), np.float32)[:, units]
+    refits = Design.of(np.broadcast_to(design.shared, (_REFITS, D, n)), design.targets, resampled)
+    starts = Posterior.stack([_new_network(design, inference, rng) for _ in range(_REFITS)])
+    sizes = inference.adam_steps, _MINIBATCH // 4, sum(q.units)
+    minibatches = adam.Minibatches.draw(design.targets.argmax(axis=0), weights, *sizes, rng)
+    fitted, _ = adam.train(refits, starts, minibatches, inference, device)
+    return Posterior.stack([q, *(fitted.at(f, 0) for f in range(_REFITS))])
 
 
 def _by_newton(
@@ -91,20 +135,6 @@ def _by_newton(
     if likelihood.is_quadratic:
         return mode, trace[-1:]
     return to_the_top(lambda q: newton.maximise_elbo(design, q, likelihood, noise, tolerance), mode)
-
-
-def _precision(
-    X: np.ndarray, weights: np.ndarray, q: Posterior, likelihood: Likelihood
-) -> np.ndarray:
-    """Minus the Hessian of the log posterior at q's mean, from all the rows."""
-
-    def information(rows: slice) -> np.ndarray:
-        weighted = X[:, rows] * np.sqrt(weights[rows])
-        p, _ = likelihood.expected(q.mean @ X[:, rows])
-        return likelihood.information(weighted, weighted, p)
-
-    parts = on_threads(information, batches(len(weights), q.mean.size, fewest=4 * q.mean.size))
-    return hessian.precision(np.sum(parts, axis=0, dtype=float), likelihood, len(q.mean))
 
 
 def _merge_repeats(

@@ -1,18 +1,19 @@
 """What follows from a posterior: probabilities, draws and intervals, all through the layers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 
 from tfs_toolkit.bayes import layers
 from tfs_toolkit.bayes.device import Device
 from tfs_toolkit.bayes.likelihoods import CATEGORICAL, LIKELIHOODS, softmax
 from tfs_toolkit.bayes.noise import fixed_noise
 from tfs_toolkit.bayes.posterior import Posterior
+from tfs_toolkit.bayes.spread import Laplace
 from tfs_toolkit.tables.encoding import Encoding
 from tfs_toolkit.threads import batches, on_threads
 
@@ -55,17 +56,27 @@ def draws_for_a_threshold(q: Posterior, rows: int) -> int:
 
 @dataclass(frozen=True)
 class FittedModel:
-    """The mean-field posterior and, if it is linear, a full-covariance Gaussian for intervals."""
+    """The mean-field posterior, which predicts, and a truer account of its spread for intervals."""
 
     encoding: Encoding
     posterior: Posterior  # (K, D)
-    precision_factor: np.ndarray | None  # lower Cholesky factor, for the likelihood's free weights
+    spread: Laplace | Posterior | None  # for hidden layers, S networks
     likelihood: str
     elbo: float
     trace: np.ndarray
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "keras"}
+
+    def shifted(self, log_ratio: np.ndarray) -> "FittedModel":
+        """With `log_ratio`, (K,), added to the classes' logits."""
+        shift, spread = log_ratio / self.encoding.bias_input, self.spread
+        posterior = self.posterior.shifted(shift)
+        if isinstance(spread, Laplace):
+            spread = spread._replace(mode=spread.mode + posterior.mean - self.posterior.mean)
+        elif spread is not None:
+            spread = spread.shifted(shift)
+        return replace(self, posterior=posterior, spread=spread)
 
     @property
     def weights(self) -> Posterior:
@@ -92,24 +103,22 @@ class FittedModel:
     def log_odds(
         self, code: int, M: int = _INTERVAL_DRAWS, summary: Callable = np.asarray
     ) -> Callable[[np.ndarray], np.ndarray]:
-        """Draws of one class's log odds against all the others, as a function: (D, n) -> (M, n).
-
-        Mean-field intervals are too narrow or too wide wherever columns are correlated, so a
-        linear model's draws are given the full covariance.
-        """
-        if self.posterior.deeper:
-            noise = self._mean_field_noise(M, np.random.default_rng(0))
-        else:
-            noise = self._correlated_noise(M)
+        """Draws of one class's log odds against all the others, as a function: (D, n) -> (M, n)."""
+        if isinstance(self.spread, Posterior):
+            q = self.spread
+            noise = self._mean_field_noise(M // len(q.mean), np.random.default_rng(0))
+        else:  # the noise that turns mean + scale noise into draws of the Laplace approximation
+            assert self.spread is not None
+            q, weights = self.posterior.at(None), self.spread.draws(M, LIKELIHOODS[self.likelihood])
+            noise = (((weights - q.mean) / q.scale).astype(np.float32),)
 
         def against_the_rest(logits: np.ndarray, _: slice) -> np.ndarray:
-            own = logits[0, :, code]
-            if logits.shape[2] == 2:
-                return summary(own - logits[0, :, 1 - code])
-            rivals = np.delete(logits[0].T, code, axis=1)  # (n, K - 1, M)
-            return summary(own - CATEGORICAL.expected(rivals)[1].T)
+            logits = logits.reshape(M, *logits.shape[2:])
+            if logits.shape[1] == 2:
+                return summary(logits[:, code] - logits[:, 1 - code])
+            rivals = np.delete(logits.T, code, axis=1)  # (n, K - 1, M)
+            return summary(logits[:, code] - CATEGORICAL.expected(rivals)[1].T)
 
-        q = self.posterior.at(None)
         return lambda columns: from_draws(
             against_the_rest, q, columns.astype(np.float32, copy=False), noise
         )
@@ -135,15 +144,3 @@ class FittedModel:
         """For each layer's weights: (M, units, 1 + inputs)."""
         shapes = (layer.mean.shape for layer in self.posterior.layers)
         return tuple(rng.standard_normal((M, *shape), np.float32) for shape in shapes)
-
-    def _correlated_noise(self, M: int) -> tuple[np.ndarray]:
-        """Noise that gives mean + scale noise the inverse Hessian as its covariance: (M, K, D)."""
-        mean, scale, _ = self.posterior
-        likelihood = LIKELIHOODS[self.likelihood]
-        shape = likelihood.free(mean).shape
-        noise = fixed_noise(M, shape[0] * shape[1]).reshape(M, *shape).swapaxes(0, 1)
-        spread = linalg.solve_triangular(
-            self.precision_factor, noise.reshape(shape[0], -1), lower=True, trans="T"
-        )
-        spread = likelihood.full(spread.reshape(noise.shape).swapaxes(0, 1), len(mean))
-        return ((spread / scale).astype(np.float32),)

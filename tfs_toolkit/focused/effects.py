@@ -34,10 +34,11 @@ class Landmarks(NamedTuple):
     unit: tuple[str, int] = ("", 1)  # for times: its name, and how many make a day
     common: np.ndarray = np.empty(0)  # the levels that enough patients share to be named
     listed: bool = True  # whether they are named unasked
+    middle: float | None = None  # a number's rounded median
 
     @property
     def baseline(self) -> float:
-        return self.values[len(self.values) // 2 if self.step else 0]
+        return self.values[0] if self.middle is None else self.middle
 
     def name(self, column: Column, x: float) -> str:
         if column.levels:
@@ -60,8 +61,12 @@ def landmarks(column: Column, x: np.ndarray, groups: np.ndarray | None) -> Landm
     ends = np.unique([seen.min(), seen.max()])
     if np.isin(seen, ends).all():
         return Landmarks(ends, 0, missing)
-    quantiles = np.quantile(seen[:: len(seen) // 5000 + 1], _SHARES, method="nearest")
-    spread = (quantiles[-2] - quantiles[1]) / 2.56 or np.abs(seen - quantiles[3]).mean()
+    seen = np.sort(seen)
+    median = seen[len(seen) // 2]
+    if np.mean(seen == median) > 0.5:  # as with a dose that most never had
+        seen = seen[seen != median]
+    quantiles = np.append(np.quantile(seen, _SHARES, method="nearest"), median)
+    spread = (quantiles[5] - quantiles[1]) / 2.56 or np.abs(seen - median).mean()
     unit = ("", 1)
     if column.kind in ("date", "duration"):
         unit = next((unit for unit in _TIME_UNITS if spread * unit[1] >= 2), _TIME_UNITS[-1])
@@ -70,7 +75,7 @@ def landmarks(column: Column, x: np.ndarray, groups: np.ndarray | None) -> Landm
     step = max(size for size in (1, 2, 5) if size <= spread / 10.0**power + 1e-9) * 10.0**power
     step = max(step, 1) if not (seen % 1).any() else step
     rounded = np.array([round(q, 1 - power) for q in quantiles.tolist()])
-    return Landmarks(rounded / unit[1], step, missing, unit)
+    return Landmarks(rounded[:-1] / unit[1], step, missing, unit, middle=rounded[-1] / unit[1])
 
 
 class Effects(NamedTuple):
@@ -109,7 +114,7 @@ class Effects(NamedTuple):
             else:
                 marks = marks._replace(values=named) if len(named) else marks
                 base, name, contrasts = self._contrasts(j, marks, per.get(column.label))
-            if marks.often_missing:
+            if marks.often_missing or not contrasts:
                 contrasts[f"missing, against {name}"] = np.nan
             ratios = self._ratios(log_odds, j, base, np.array(list(contrasts.values())), level)
             rows += [(column.label, *row) for row in zip(contrasts, *ratios, strict=True)]
@@ -142,8 +147,9 @@ class Effects(NamedTuple):
         rows, log_odds = [], self.model.log_odds(self.focus)
         for j, marks in enumerate(self.marks):
             column = self.model.encoding.columns[j]
-            if marks.step and marks.values[0] < marks.values[-1]:
-                x = np.unique(np.interp(np.linspace(0, 6, 25), range(7), marks.values))
+            if marks.step:
+                stops = np.union1d(marks.values, marks.baseline)
+                x = np.unique(np.linspace(stops[:-1], stops[1:], 9))
                 ratios = self._ratios(log_odds, j, marks.baseline, x, level)
                 rows += [(column.label, column.kind, *row) for row in zip(x, *ratios, strict=True)]
         return pd.DataFrame(rows, columns=["feature", "kind", "value", *COLUMNS[2:]])
@@ -173,11 +179,10 @@ class Effects(NamedTuple):
         self, log_odds: Callable, j: int, base: float, x: np.ndarray, level: float
     ) -> np.ndarray:
         """The median and the interval of the odds ratio of each x against `base`: (3, x)."""
-        encoding, x = self.model.encoding, np.append(base, x)
-        curved = encoding.curve_of[j] >= 0
-        columns = np.zeros((self.model.posterior.mean.shape[1], len(x)))
-        columns[0] = encoding.bias_input
-        columns[encoding.block(j, curved)] = encoding.encode_block(x, j, curved)
+        values = np.full((len(self.marks), 1 + len(x)), np.nan)  # the others are average
+        values[j] = np.append(base, x)
+        blank = np.isnan(values) & (np.arange(len(values)) == j)[:, None]
+        columns = self.model.encoding.encode(values, blank)
         draws = log_odds(columns).T  # (1 + x, draws)
         shares = [0.5, (1 - level) / 2, (1 + level) / 2]
         return np.exp(np.quantile(draws[1:] - draws[0], shares, axis=1).clip(-700, 700))

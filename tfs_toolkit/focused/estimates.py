@@ -38,13 +38,13 @@ class Estimates(NamedTuple):
 
 
 class NewtonStep:
-    """The terms above that depend only on each fold's model."""
+    """The terms above that depend only on the models of the first folds, or of all."""
 
     def __init__(self, search: Search, models: list[Model]) -> None:
         self.search, self.Z = search, search.columns[columns_of(models)]  # (F, D, n)
         self.v = search.likelihood.focus_prior_variance(len(search.targets))
         Z, q = self.Z, Posterior.stack([model.q for model in models])
-        design = Design.of(Z, search.targets, search.weights)
+        design = Design.of(Z, search.targets, search.weights[: len(models)])
         logits = central_logits(search, q.at(slice(None), None), design)[:, 0].mean(axis=1)
         self.r, self.h = _residuals(search, logits)  # (F, R, n)
 
@@ -90,7 +90,7 @@ class NewtonStep:
         s = 1 / self.v + left
 
         weight, share = g[:, 0] / s[:, 0], self.search.level_discount[columns]
-        overcount = self._design_effect(x, b)
+        overcount = self.design_effect(x)
         occam, freedom = occam_and_freedom(0, curvature[:, 0], self.v)
         flattery = freedom * overcount
         gain = share * (g[:, 1] - s[:, 1] * weight / 2) * weight - flattery  # at the true shares
@@ -107,22 +107,28 @@ class NewtonStep:
         information = self.v * left[:, 0] / overcount
         return np.array([gain, evidence, z_squared, information, overcount, s[:, 0]])
 
-    def _design_effect(self, x: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Of what is left of each column, once the picks have explained what they can: (F, C)."""
+    def design_effect(self, x: np.ndarray) -> np.ndarray:
+        """Of what is left of some columns, once the picks have explained what they can: (F, C)."""
         if (members := self.search.unit_members) is None:
-            return np.ones_like(b[:, 0])
-        by_fold = zip(b.mT @ self.whiten, self.Z, self.r[:, 0], self.h[:, 0], strict=True)
-        return np.array([design_effect(x - on_Z @ Z, r, h, members) for on_Z, Z, r, h in by_fold])
+            return np.ones((len(self.Z), len(x)), np.float32)
+        by_fold = zip(self.whiten @ self.Z, self.r[:, 0], self.h[:, 0], strict=True)
+        return np.array(
+            [design_effect(x - x @ (Z * h).T @ Z, r, h, members) for Z, r, h in by_fold]
+        )
+
+    def joint_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For columns that enter the first fold's model together: g, x'hx, and what Z leaves."""
+        hx = x * self.h[0, 0]
+        b, whole = self.whiten[0] @ (self.Z[0] @ hx.T), (x @ hx.T).astype(float)
+        return x @ self.r[0, 0] - self.picked_g[0, :, 0] @ b, whole, whole - b.T @ b
 
 
 def _residuals(search: Search, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """r and h of "focus or not": on the sample, at the true shares, then against each rival."""
-    y, likelihood = search.targets, search.likelihood
-    weights, p = (
-        search.weights[:, None],
-        likelihood.expected(logits.copy())[0],
-    )  # (F, 1 or K, n)
-    true_p, true_weights = at_true_shares(search, p, slice(None))
+    y, likelihood, folds = search.targets, search.likelihood, slice(len(logits))
+    weights = search.weights[folds, None]
+    p, _ = likelihood.expected(logits.copy())  # (F, K, n)
+    true_p, true_weights = at_true_shares(search, p, folds)
     focus = np.concatenate([p[:, :1], true_p[:, :1]], axis=1)
     both = np.concatenate([weights, true_weights[:, None]], axis=1)
     r, h = [both * (y[0] - focus)], [both * likelihood.variance(focus)]

@@ -13,11 +13,12 @@ from tfs_toolkit.bayes.noise import row_noise
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.focused.algorithm import Step, algorithm_1
 from tfs_toolkit.focused.candidates import NONE
+from tfs_toolkit.focused.details import find_details
 from tfs_toolkit.focused.heldout import FIGURES, figures, measure
 from tfs_toolkit.focused.search import Model, Search, columns_of
 from tfs_toolkit.focused.trials import fit_candidates
 from tfs_toolkit.progress import progress_bar
-from tfs_toolkit.tables.curves import Curves
+from tfs_toolkit.tables.curves import Curves, Detail
 from tfs_toolkit.threads import batches, on_threads
 
 CANDIDATE_FIELDS = ["step", "feature", "gain", "evidence", "bar", "value", "cost", "curved"]
@@ -49,6 +50,7 @@ class Path(NamedTuple):
 
     picked: list[int]
     curves: Curves  # of the curved picks, whose features are numbered in pick order
+    details: dict[int, Detail]
     figures: pd.DataFrame  # a row for each pick
     candidates: list[list[np.ndarray]]  # `CANDIDATE_FIELDS` at each step, best first
     stop_reason: str
@@ -86,17 +88,20 @@ def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
     run = max(runs, key=lambda run: (run.met_thresholds, run.gain))
 
     steps = [step.models for step in run.steps[: run.taken]]
-    picked, curved, *_ = (steps or [search.empty_models()])[-1][0]
+    model, *folds = steps[-1] if steps else search.empty_models()
+    picked = model.picked
     measured = run.measured or [measure_steps(search, steps)[0] if steps else pd.DataFrame()]
     by_step = pd.concat(measured, ignore_index=True)
     by_step["cost"] = [problem.prices.total(picked[: k + 1]) for k in range(len(picked))]
-    if len(folds := steps[-1][1:] if steps else []):
-        by_step["chosen"] = [np.mean([j in model.picked for model in folds]) for j in picked]
-    bent = np.flatnonzero(curved)
-    curves = search.encoding.curves.take(search.encoding.curve_of[picked][bent])
+    if folds:
+        by_step["chosen"] = [np.mean([j in fold.picked for fold in folds]) for j in picked]
+    bent = np.flatnonzero(model.curved)
+    curves = search.encoding.curves.take(search.encoding.curve_of[picked][bent])._replace(
+        feature=bent
+    )
     reason = "thresholds" if run.met_thresholds else _stop_reason(search, picked)
     candidates = list(map(_ranked, run.steps))
-    return Path(picked, curves._replace(feature=bent), by_step, candidates, reason)
+    return Path(picked, curves, find_details(search, model, curves), by_step, candidates, reason)
 
 
 def _run(search: Search, thrift: float, thresholds: Thresholds, bar: Any) -> Run:

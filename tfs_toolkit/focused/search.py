@@ -92,10 +92,10 @@ class Search:
 
     @cached_property
     def unit_members(self) -> sparse.csr_array | None:
-        """Which rows make each of the outcome's `units`: (n, units)."""
-        if (units := self.problem.outcome.units) is None:
+        """Which rows make each independent unit: (n, units)."""
+        if (units := self.problem.outcome.units_of(self.rows)) is None:
             return None
-        n, units = len(self.rows), np.unique(units[self.rows], return_inverse=True)[1]
+        n = len(units)
         return sparse.csr_array((np.ones(n, np.float32), (np.arange(n), units)))
 
     @cached_property

@@ -1,7 +1,6 @@
 """Target-focused selection as a scikit-learn estimator."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -21,12 +20,11 @@ from tfs_toolkit.focused import report
 from tfs_toolkit.focused.costs import read_prices
 from tfs_toolkit.focused.decision import best_thresholds
 from tfs_toolkit.focused.effects import Effects
-from tfs_toolkit.focused.path import Thresholds, walk
+from tfs_toolkit.focused.path import Path, Thresholds, walk
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.search import Search
 from tfs_toolkit.focused.splits import Outcome, held_out_splits, is_rule, training_sample
 from tfs_toolkit.randomness import generator
-from tfs_toolkit.tables.curves import Curves
 from tfs_toolkit.tables.estimator import TableSelector
 from tfs_toolkit.tables.new_rows import Reference
 from tfs_toolkit.tables.order import fixed_order
@@ -269,7 +267,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         with problem.device.fitting():
             path = walk(Search(problem, splits, rng), thresholds, self.progress)
             picks = table.take(path.picked)
-            model, columns = self._fit_final_model(problem, picks, path.curves, target, focus, rng)
+            model, columns = self._fit_final_model(problem, picks, path, target, focus, rng)
 
         self.device_ = problem.device.name
         self._focus, self._picked = focus, path.picked
@@ -293,7 +291,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         self,
         problem: Problem,
         picks: Table,
-        curves: Curves,
+        path: Path,
         target: Target,
         focus: int,
         rng: np.random.Generator,
@@ -301,12 +299,12 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         """The model of the picks on all the rows, and those rows encoded. Sets `threshold_`."""
         balance = "balanced" if self.balance == "balanced" else "none"
         rows, weights, _ = training_sample(problem.outcome, problem.outcome.order, balance, rng)
-        codes, settings = target.codes[rows], (problem.inference, problem.device, rng, curves)
-        model, columns = fit_model(picks, rows, codes, weights, *settings)
+        codes, units = target.codes[rows], problem.outcome.units_of(rows)
+        settings = problem.inference, problem.device, rng, path.curves, path.details
+        model, columns = fit_model(picks, rows, codes, weights, *settings, units)
         share_ratio = target.totals / np.bincount(codes, weights)
         if self.likelihood == "categorical":
-            shift = np.log(share_ratio) / model.encoding.bias_input
-            model = replace(model, posterior=model.posterior.shifted(shift))
+            model = model.shifted(np.log(share_ratio))
 
         self.threshold_ = None if isinstance(self.threshold, str) else float(self.threshold)
         if self.threshold == "f1":

@@ -32,12 +32,11 @@ class Outcome:
         order = np.arange(len(codes)) if order is None else order
         return Outcome(codes, target.weights, target.groups, len(target.classes), order)
 
-    @property
-    def units(self) -> np.ndarray | None:
-        """Each row's independent unit, or None if the rows are independent and count equally."""
-        if self.groups is None and self.weights.min() < self.weights.max():
-            return np.arange(len(self.codes))
-        return self.groups
+    def units_of(self, rows: np.ndarray) -> np.ndarray | None:
+        """The rows' independent units, from 0. None if they are independent and count equally."""
+        if self.groups is not None:
+            return pd.factorize(self.groups[rows])[0]
+        return np.arange(len(rows)) if self.weights.min() < self.weights.max() else None
 
     def take(self, rows: np.ndarray) -> "Outcome":
         groups = None if self.groups is None else pd.factorize(self.groups[rows])[0]

@@ -20,6 +20,7 @@ PIECES = ("rank", "upper bend", "lower bend")
 HINGE = 0.5  # a
 BEND = 0.3  # the bends' columns are this much smaller, and so is what the prior expects of them
 SCORES = np.linspace(-3, 3, 13)  # z is exact at these, straight between them, and flat beyond
+DETAIL = np.linspace(-3, 3, 25)  # the values of z at which a `Detail` can bend
 _MOST_ROWS = 2048  # that a curve is laid out from
 
 
@@ -41,6 +42,21 @@ class Curves(NamedTuple):
         pieces = _pieces(values, self.knots, self.scores)
         columns = np.concatenate([self.mix, offset], axis=2) @ pieces
         return columns.reshape(len(PIECES) * len(values), values.shape[1])
+
+
+class Detail(NamedTuple):
+    """Further columns for one curve, where three pieces are too few: broken lines in its z."""
+
+    curve: Curves  # of one feature
+    heights: np.ndarray  # (w, 25) each column's, at `DETAIL`
+
+    def encode(self, x: np.ndarray) -> np.ndarray:
+        """(n,) -> (w, n), and zero where x is missing."""
+        z, _, _, seen = _pieces(x[None], self.curve.knots, self.curve.scores)[0]
+        place = (z - DETAIL[0]) / (DETAIL[1] - DETAIL[0])
+        left = place.astype(int).clip(max=len(DETAIL) - 2)
+        run, rises = (place - left).astype(np.float32), np.diff(self.heights)
+        return (self.heights.take(left, axis=1) + rises.take(left, axis=1) * run) * seen
 
 
 def fit_curves(table: Table, rows: np.ndarray, weights: np.ndarray, allowed: np.ndarray) -> Curves:

@@ -5,18 +5,19 @@
   speaks of log odds. Past `WIDEST` levels, the rarest share the last indicator.
 - A missing cell is zero (the average) in those columns. A feature with missing cells has one
   more column, which flags them. A new level is zero too, but is not flagged.
-- A curved number has the three columns of `curves` in place of its one. These come last.
+- A curved number has the three columns of `curves` in place of its one. These come last,
+  but for any columns of detail that the final model adds.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tfs_toolkit.tables.columns import Column
-from tfs_toolkit.tables.curves import PIECES, Curves, fit_curves
+from tfs_toolkit.tables.curves import PIECES, Curves, Detail, fit_curves
 from tfs_toolkit.tables.privacy import listed_levels
 from tfs_toolkit.tables.table import Table
 from tfs_toolkit.threads import batches, on_threads
@@ -36,6 +37,7 @@ class Encoding:
     centre: np.ndarray  # (plain,)
     scale: np.ndarray  # (plain,)
     curves: Curves
+    details: Mapping[int, Detail] = field(default_factory=dict)  # by feature
 
     @property
     def bias_input(self) -> float:
@@ -50,13 +52,20 @@ class Encoding:
 
     def block(self, j: int, curved: bool = False) -> list[int]:
         """The encoded columns of a feature, straight or curved."""
-        return [c for c in self.blocks[int(curved), j].tolist() if c != ZEROS]
+        block = [c for c in self.blocks[int(curved), j].tolist() if c != ZEROS]
+        first = len(self.feature) + len(PIECES) * len(self.curves.feature)
+        return block + [first + c for c, (k, _) in enumerate(self._detail_columns) if k == j]
+
+    @property
+    def _detail_columns(self) -> list[tuple[int, int]]:
+        """The feature that each belongs to, and its number there."""
+        return [(j, c) for j, detail in self.details.items() for c in range(len(detail.heights))]
 
     @cached_property
     def blocks(self) -> np.ndarray:
-        """Every `block`, filled out with `ZEROS`: (straight and curved, features + 1, widest).
+        """Every `block` less its detail: (straight and curved, features + 1, widest).
 
-        The extra feature at the end has no columns.
+        They are filled out with `ZEROS`. The extra feature at the end has no columns.
         """
         plain, feature = np.arange(1, len(self.feature)), self.feature[1:]
         bent = self.curves.feature
@@ -84,7 +93,10 @@ class Encoding:
             else:
                 names.append(str(label))
         curved = (self.columns[j].label for j in self.curves.feature)
-        return [*names, *(f"{label} ({piece})" for label in curved for piece in PIECES)]
+        names += [f"{label} ({piece})" for label in curved for piece in PIECES]
+        return names + [
+            f"{self.columns[j].label} (detail {c + 1})" for j, c in self._detail_columns
+        ]
 
     def unlisted(self, table: Table) -> list[str]:
         """The names of the columns whose levels are not shown unasked."""
@@ -107,15 +119,12 @@ class Encoding:
             flags = np.flatnonzero(self.role == FLAG)
             centred = blank[self.feature[flags]] - self.centre[flags, None]
             encoded[flags] = centred / self.scale[flags, None]
-        return encoded
+        return self.with_detail(encoded, values)
 
-    def encode_block(self, x: np.ndarray, j: int, curved: bool) -> np.ndarray:
-        """Encode one feature's values as `block` lists its columns: (rows,) -> (block, rows)."""
-        plain = [c for c in self.block(j, curved) if c < len(self.feature)]
-        columns = self._standard(x[None], np.zeros(len(plain), int), plain)
-        if not curved:
-            return columns
-        return np.vstack([columns, self.curves.take(self.curve_of[[j]]).encode(x[None])])
+    def with_detail(self, encoded: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Add the columns of detail to the others."""
+        details = [detail.encode(values[j]) for j, detail in self.details.items()]
+        return np.vstack([encoded, *details]) if details else encoded
 
     def encode_some(self, table: Table, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Some of the encoded columns, for some rows of the table: (columns, rows)."""
