@@ -73,10 +73,10 @@ def hospitals(rng, count, effect=0.0, unequal=False, required=False):
     return Study(X, y, new, risk, {"groups": hospital}, settings)
 
 
-def repeat_visits(rng, patients=200):
+def repeat_visits(rng, **settings):
     """Ten visits that say the same."""
-    study = independent(rng, patients, 10, [0.7], log_odds_ratio=0.7)
-    patient = np.repeat(np.arange(patients), 10)
+    study = independent(rng, 200, 10, [0.7], settings=settings, log_odds_ratio=0.7)
+    patient = np.repeat(np.arange(200), 10)
     return study._replace(X=study.X.iloc[patient], y=study.y[patient], rows={"groups": patient})
 
 
@@ -135,6 +135,7 @@ DESIGNS = {
     "12 hospitals, 1 signal within": partial(hospitals, count=12, effect=0.5),
     "12 hospitals, one of their traits required": partial(hospitals, count=12, required=True),
     "200 patients, 10 visits each": repeat_visits,
+    "The same, with the signal required": partial(repeat_visits, required=["x0"], curves=False),
     "10 events in 5,000": rare,
     **{f"A {name}, 5,000 rows": partial(curve, shape=name) for name in SHAPES},
     **{f"A {name}, 500 rows": partial(curve, shape=name, rows=500) for name in SHAPES},

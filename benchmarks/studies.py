@@ -60,7 +60,7 @@ def ridge(X):
 def best_subset(X):
     import abess
 
-    return abess.LogisticRegression(support_size=range(min(X.shape[1], 20) + 1), cv=5)
+    return abess.LogisticRegression(support_size=range(min((X.nunique() > 1).sum(), 20) + 1), cv=5)
 
 
 METHODS = {"ours": ours, "lasso": peer(lasso), "ridge": peer(ridge), "abess": peer(best_subset)}

@@ -15,7 +15,7 @@ from tfs_toolkit.bayes.likelihoods import Likelihood
 from tfs_toolkit.bayes.noise import fixed_noise
 from tfs_toolkit.threads import batches, on_threads
 
-FEW_GROUPS = 100
+_MOST_JACKKNIFED = 100  # groups
 
 
 class Laplace(NamedTuple):
@@ -66,13 +66,15 @@ def laplace(
     def squared_pulls(groups: slice) -> np.ndarray:
         slopes = by_group[K * groups.start : K * groups.stop] @ by_row
         slopes = likelihood.free(slopes.reshape(-1, *mean.shape))  # (groups, N, 1 or K)
-        if G <= FEW_GROUPS:  # each has drawn the fit towards itself, so leave it out (a jackknife)
+        if (
+            G <= _MOST_JACKKNIFED
+        ):  # each has drawn the fit towards itself, so leave it out (a jackknife)
             pulls = L.T @ np.linalg.solve(H - information(units == groups.start), slopes[0])
         else:
             pulls = root.T @ slopes.swapaxes(0, 1).reshape(len(H), -1)
         return pulls @ pulls.T / slopes.shape[2]  # in units where H^-1 is the identity
 
-    parts = [slice(g, g + 1) for g in range(G)] if G <= FEW_GROUPS else batches(G, mean.size)
+    parts = [slice(g, g + 1) for g in range(G)] if G <= _MOST_JACKKNIFED else batches(G, mean.size)
     inflation, axes = np.linalg.eigh(sum(map(squared_pulls, parts)))
     # A few groups say nothing of most directions. No direction is surer than without groups.
     return Laplace(mode, root @ axes * np.sqrt(inflation.clip(1)), max(G - 1, 1))

@@ -38,8 +38,7 @@ class Screen:
         F, features = len(search.weights), len(search.problem.usable)
         self.value = np.zeros((F, features))  # the first term of eq. 12
         self.evidence = np.zeros((F, features))
-        self.faint = np.zeros((F, features))
-        self.witness = np.zeros((F, features))  # the evidence that the bar is learned from
+        self.scored = np.zeros((2, F, features))  # faint and strong evidence, from z scores alone
         self.design_effect = np.ones((2, F, features))
         self.made_at = np.full(features, -1)  # at which step
         self.s = np.ones((F, len(search.columns)), np.float32)
@@ -54,16 +53,17 @@ class Screen:
         gain, strong = _by_form(members, found.gain), _by_form(members, found.evidence)
         curved = (search.encoding.curve_of[features] >= 0) & (strong[1] > strong[0])
         gain, strong = (np.where(curved, nats[1], nats[0]) for nats in (gain, strong))
-        faint, witness = self._evidence(features, members, found.z_squared, found.information)
-        as_if_independent = _by_form(members, found.z_squared * found.design_effect + 1e-9)
-        fair = _by_form(members, found.z_squared + 1e-9)
+        scored = self._scored(features, members, found.z_squared, found.information)
+        weighted = _by_form(members, found.z_squared * found.design_effect + 1e-9)
+        design_effect = (weighted / (_by_form(members, found.z_squared + 1e-9) + 1e-30)).clip(1)
+        if search.has_few_groups:
+            scored[0] = stopping.among_few_groups(*scored, design_effect[0])
 
         self.value[:, features] = search.problem.score_weights[0] * gain / search.nats_to_explain
-        self.evidence[:, features] = stopping.mixed_evidence(faint, strong)
-        self.faint[:, features] = faint
+        self.evidence[:, features] = stopping.mixed_evidence(scored[0], strong)
         is_picked = np.array([np.isin(features, model.picked) for model in models])
-        self.witness[:, features] = np.where(is_picked, self.witness[:, features], witness)
-        self.design_effect[:, :, features] = (as_if_independent / (fair + 1e-30)).clip(1)
+        self.scored[..., features] = np.where(is_picked, self.scored[..., features], scored)
+        self.design_effect[..., features] = design_effect
         self.s[:, columns], self.made_at[features] = found.s, self.step
 
     def _members(self, features: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
@@ -72,14 +72,14 @@ class Screen:
         columns = np.flatnonzero(np.bincount(members.indices))
         return members[:, columns], columns
 
-    def _evidence(
+    def _scored(
         self,
         features: np.ndarray,
         members: sparse.csr_array,
         z_squared: np.ndarray,
         information: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """From z scores alone: the evidence for a faint effect, and for one of either size."""
+    ) -> np.ndarray:
+        """The evidence for a faint and for a strong effect, in either form: (2, F, features)."""
         has_curve = self.search.encoding.curve_of[features] >= 0
 
         def at(scale: float) -> np.ndarray:
@@ -87,8 +87,7 @@ class Screen:
             straight, curved = _by_form(members, by_column)
             return np.where(has_curve, np.logaddexp(straight, curved) - np.log(2), straight)
 
-        faint = at(stopping.FAINT)
-        return faint, stopping.mixed_evidence(faint, at(1))
+        return np.array([at(stopping.FAINT), at(1)])
 
     def bar(self, models: list[Model], candidates: Candidates) -> np.ndarray:
         """The evidence that earns a place, (F,). It is -inf where none is needed."""
@@ -97,22 +96,22 @@ class Screen:
         bar, required = np.full(len(models), -np.inf), len(self.search.problem.required)
         for f in np.flatnonzero(candidates.needs_evidence):
             features, picks = np.flatnonzero(candidates.allowed[f]), models[f].picked[required:]
-            bar[f] = stopping.learned_bar(self.witness[f, features], self.witness[f, picks])
+            bar[f] = stopping.learned_bar(self.scored[:, f, features], self.scored[:, f, picks])
             if f == len(picks) == 0 and not self._beats_luck(features):  # fold 0 ends the search
                 bar[f] = stopping.strict_bar(len(features))
         return bar
 
     def _beats_luck(self, features: np.ndarray) -> bool:
         """Whether these features, taken together, have more evidence than noise would."""
-        evidence = self.witness[0, features]
+        evidence = stopping.mixed_evidence(*self.scored[:, 0, features])
         if evidence.max() > stopping.strict_bar(len(features)):
             return True
         if self._luck is None:
             members, columns = self._members(features)
             z_squared = self._newton.z_squared_by_luck(columns, _LUCKY_TABLES)
             information = self._newton.estimates(columns).information[0]
-            _, by_luck = self._evidence(features, members, z_squared, information)
-            self._luck = stopping.by_luck(by_luck)
+            scored = self._scored(features, members, z_squared, information)
+            self._luck = stopping.by_luck(stopping.mixed_evidence(*scored))
         return stopping.overall_evidence(evidence) > self._luck
 
     def shortlist(
@@ -125,7 +124,9 @@ class Screen:
         counts, folds = chosen.sum(axis=1), np.arange(len(chosen))[:, None]
         feature = np.full((len(chosen), counts.max()), NONE)
         feature[np.arange(counts.max()) < counts[:, None]] = np.nonzero(chosen)[1]
-        return Shortlist(feature, self.faint[folds, feature], self.design_effect[:, folds, feature])
+        return Shortlist(
+            feature, self.scored[0, folds, feature], self.design_effect[:, folds, feature]
+        )
 
     def _best(self, models: list[Model], candidates: Candidates, bonus: np.ndarray) -> np.ndarray:
         """Which features have the best estimates, once those are up to date: (F, features)."""

@@ -1,6 +1,8 @@
 """The rows that Algorithm 1 works on, and the model that it has built so far."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from tfs_toolkit.bayes.adam import Minibatches
+from tfs_toolkit.bayes.inference import Inference
 from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, one_hot
 from tfs_toolkit.bayes.posterior import Posterior, bias_only, padded, starting_scale
 from tfs_toolkit.focused.diversity import Diversity
@@ -19,6 +22,7 @@ from tfs_toolkit.tables.encoding import ZEROS, fit_encoding
 from tfs_toolkit.tables.footprint import check_encoded, encoded_width
 
 MINIBATCH = 256
+FEW_GROUPS = 50
 
 
 class Model(NamedTuple):
@@ -28,6 +32,7 @@ class Model(NamedTuple):
     curved: list[bool]  # for each pick
     columns: np.ndarray  # (D,) among the encoded columns, in the order of the picks
     q: Posterior  # (K, D)
+    linear: "Model | None" = None  # beside a network, the linear model of the same picks
 
 
 class Search:
@@ -78,6 +83,13 @@ class Search:
         self.validation_weights = weights.astype(np.float32)  # (F, validation rows)
 
     @cached_property
+    def linear(self) -> "Search":
+        """The same rows and columns, for a model without hidden layers."""
+        linear, inference = copy(self), Inference(likelihood=self.problem.inference.likelihood)
+        linear.problem = replace(self.problem, inference=inference)
+        return linear
+
+    @cached_property
     def validation_columns(self) -> np.ndarray:
         encoded = self.encoding.encode(self.problem.table.values[:, self.validation_rows])
         return np.pad(encoded, [(0, 1), (0, 0)])  # for ZEROS
@@ -97,6 +109,11 @@ class Search:
             return None
         n = len(units)
         return sparse.csr_array((np.ones(n, np.float32), (np.arange(n), units)))
+
+    @property
+    def has_few_groups(self) -> bool:
+        groups = self.problem.outcome.groups
+        return groups is not None and groups.max() < FEW_GROUPS
 
     @cached_property
     def level_discount(self) -> np.ndarray:

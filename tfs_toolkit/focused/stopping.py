@@ -15,7 +15,7 @@ from scipy.special import expit, logsumexp
 
 FAINT = 0.15  # the prior sd of a faint effect's weights, where the model's own is 1
 SHARE_FAINT = 0.9  # of real effects. Most are far smaller than the model's prior allows
-EXPECTED = 10  # real features, at most, before the data speak
+EXPECTED = 30  # faint effects, at most, before the data speak
 LUCK = 0.05  # the share of noise tables that pass for better
 
 
@@ -34,12 +34,25 @@ def strict_bar(candidates: int) -> float:
     return np.log(candidates) + 2
 
 
-def learned_bar(evidence: np.ndarray, of_picks: np.ndarray) -> float:
-    """The bar for the best of some candidates, from their evidence and that which the picks had.
+def among_few_groups(
+    faint: np.ndarray, strong: np.ndarray, design_effect: np.ndarray
+) -> np.ndarray:
+    """The evidence for a faint effect, where a feature that varies between groups can have none.
 
-    Among m features, the share p that is real has the prior Beta(1, 1 + m / `EXPECTED`).
+    A dozen hospitals cannot tell a faint effect from luck, so the prior alone would decide.
     """
-    others = np.append(np.sort(evidence)[:-1], of_picks)
+    return np.where(design_effect > 5, strong + np.log(1 - SHARE_FAINT), faint)
+
+
+def learned_bar(candidates: np.ndarray, picks: np.ndarray) -> float:
+    """The bar for the best candidate, from the faint and strong evidence for each: (2, m).
+
+    What is learned is the share p of features that have a faint effect. A strong one is no sign of
+    those. The prior is Beta(1, 1 + m / `EXPECTED`).
+    """
+    runners_up = np.delete(candidates, mixed_evidence(*candidates).argmax(), axis=1)
+    faint, strong = np.hstack([runners_up, picks])
+    others = faint - np.logaddexp(0, strong + np.log(1 - SHARE_FAINT))  # against none or strong
     m = len(others) + 1
     p = _shares(m)
     log_prior = np.log(p) + (1 + m / EXPECTED) * np.log(1 - p)  # on a grid even in log odds

@@ -38,7 +38,26 @@ def fit_candidates(
 
     The picks are fitted again alone too, so that a gain never comes from training for longer.
     `on_batch` is told what share of the work each batch was.
+
+    A network pays for a weight into every unit, and would pass over features that a linear model
+    can afford. So a candidate has the evidence of whichever model gives it more.
     """
+    trials = _fit_forms(search, models, shortlist, on_batch)
+    if not search.problem.inference.hidden_units:
+        return trials
+    linear = _fit_forms(search.linear, [m.linear or m for m in models], shortlist, lambda _: None)
+
+    def models_at(places: np.ndarray) -> list[Model]:
+        pairs = zip(trials.models_at(places), linear.models_at(places), strict=True)
+        return [network._replace(linear=line) for network, line in pairs]
+
+    evidence = np.maximum(trials.evidence, linear.evidence)
+    return trials._replace(evidence=evidence, models_at=models_at)
+
+
+def _fit_forms(
+    search: Search, models: list[Model], shortlist: Shortlist, on_batch: Callable
+) -> Trials:
     features, (F, S) = shortlist.feature, shortlist.feature.shape
     straight, bent = search.encoding.blocks[:, features]  # (F, S, w) each
     own = np.hstack([np.full_like(straight[:, :1], ZEROS), straight, bent])
