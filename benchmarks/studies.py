@@ -38,29 +38,30 @@ def peer(model):
             remainder=OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False),
             verbose_feature_names_out=False,
         )
-        fitted = make_pipeline(encode, VarianceThreshold(), StandardScaler(), model(X)).fit(X, y)
-        used = fitted[:-1].get_feature_names_out()[fitted[-1].coef_.ravel() != 0]
-        score = fitted[:-1].transform(new) @ fitted[-1].coef_.ravel()
-        return score, len({name.split("_")[0] for name in used})
+        prepare = make_pipeline(encode, VarianceThreshold(), StandardScaler())
+        Z = prepare.fit_transform(X)
+        weights = model(Z.shape[1]).fit(Z, y).coef_.ravel()
+        used = {name.split("_")[0] for name in prepare.get_feature_names_out()[weights != 0]}
+        return prepare.transform(new) @ weights, len(used)
 
     return fit_and_predict
 
 
-def lasso(X):
+def lasso(columns):
     penalties = np.geomspace(0.005, 10, 20)
     settings = {"solver": "liblinear", "intercept_scaling": 10, "tol": 1e-3, "random_state": 0}
     return LogisticRegressionCV(Cs=penalties, l1_ratios=[1], scoring="neg_log_loss", **settings)
 
 
-def ridge(X):
+def ridge(columns):
     penalties = np.geomspace(1e-4, 100, 13)
     return LogisticRegressionCV(Cs=penalties, l1_ratios=[0], scoring="neg_log_loss", max_iter=1000)
 
 
-def best_subset(X):
+def best_subset(columns):
     import abess
 
-    return abess.LogisticRegression(support_size=range(min((X.nunique() > 1).sum(), 20) + 1), cv=5)
+    return abess.LogisticRegression(support_size=range(min(columns, 20) + 1), cv=5)
 
 
 METHODS = {"ours": ours, "lasso": peer(lasso), "ridge": peer(ridge), "abess": peer(best_subset)}

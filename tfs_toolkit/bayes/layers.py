@@ -115,7 +115,7 @@ def _layer(kind: type, q: Posterior, draw: Callable) -> Any:
     return layer
 
 
-def keras_model(q: Posterior, bias_scale: float) -> Any:
+def keras_model(q: Posterior, bias_scale: float = 1) -> Any:
     """The same layers as a trainable Keras model that starts at q, (K, D), and draws for itself."""
 
     def starting_at(mean: np.ndarray, scale: np.ndarray) -> Callable:

@@ -62,7 +62,7 @@ def algorithm_1(
         gain = trials.gain / search.gain_unit  # (F, S)
         value = w1 * gain + np.take_along_axis(bonus, trials.feature, 1)  # eq. 12
 
-        bar = screen.bar(models, candidates)
+        bar = screen.bar(models, candidates, trials.evidence)
         earned = trials.evidence > bar[:, None]
         order = candidates.best_first(trials.feature, value, earned)
         models = trials.models_at(order[:, 0])

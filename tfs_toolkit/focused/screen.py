@@ -34,7 +34,7 @@ class Screen:
     def __init__(self, search: Search, bar: np.ndarray | None = None) -> None:
         self.search, self.step = search, -1  # the number of picks so far
         self.given_bar = bar
-        self._luck: float | None = None
+        self.has_beaten_luck = False
         F, features = len(search.weights), len(search.problem.usable)
         self.value = np.zeros((F, features))  # the first term of eq. 12
         self.evidence = np.zeros((F, features))
@@ -53,17 +53,17 @@ class Screen:
         gain, strong = _by_form(members, found.gain), _by_form(members, found.evidence)
         curved = (search.encoding.curve_of[features] >= 0) & (strong[1] > strong[0])
         gain, strong = (np.where(curved, nats[1], nats[0]) for nats in (gain, strong))
-        scored = self._scored(features, members, found.z_squared, found.information)
         weighted = _by_form(members, found.z_squared * found.design_effect + 1e-9)
         design_effect = (weighted / (_by_form(members, found.z_squared + 1e-9) + 1e-30)).clip(1)
-        if search.has_few_groups:
-            scored[0] = stopping.among_few_groups(*scored, design_effect[0])
+        self.design_effect[..., features] = design_effect
+        scored = self._scored(
+            features, members, found.z_squared, found.information, design_effect[0]
+        )
 
         self.value[:, features] = search.problem.score_weights[0] * gain / search.nats_to_explain
         self.evidence[:, features] = stopping.mixed_evidence(scored[0], strong)
         is_picked = np.array([np.isin(features, model.picked) for model in models])
         self.scored[..., features] = np.where(is_picked, self.scored[..., features], scored)
-        self.design_effect[..., features] = design_effect
         self.s[:, columns], self.made_at[features] = found.s, self.step
 
     def _members(self, features: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
@@ -78,6 +78,7 @@ class Screen:
         members: sparse.csr_array,
         z_squared: np.ndarray,
         information: np.ndarray,
+        design_effect: np.ndarray,
     ) -> np.ndarray:
         """The evidence for a faint and for a strong effect, in either form: (2, F, features)."""
         has_curve = self.search.encoding.curve_of[features] >= 0
@@ -87,32 +88,46 @@ class Screen:
             straight, curved = _by_form(members, by_column)
             return np.where(has_curve, np.logaddexp(straight, curved) - np.log(2), straight)
 
-        return np.array([at(stopping.FAINT), at(1)])
+        faint, strong = at(stopping.FAINT), at(1)
+        if self.search.has_few_groups:
+            faint = stopping.among_few_groups(faint, strong, design_effect)
+        return np.array([faint, strong])
 
-    def bar(self, models: list[Model], candidates: Candidates) -> np.ndarray:
-        """The evidence that earns a place, (F,). It is -inf where none is needed."""
+    def bar(
+        self, models: list[Model], candidates: Candidates, fitted: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The evidence that earns a place, (F,), which is -inf where none is needed.
+
+        It is provisional until the shortlist's `fitted` evidence is known: (F, S).
+        """
         if self.given_bar is not None:
             return self.given_bar
         bar, required = np.full(len(models), -np.inf), len(self.search.problem.required)
         for f in np.flatnonzero(candidates.needs_evidence):
             features, picks = np.flatnonzero(candidates.allowed[f]), models[f].picked[required:]
-            bar[f] = stopping.learned_bar(self.scored[:, f, features], self.scored[:, f, picks])
-            if f == len(picks) == 0 and not self._beats_luck(features):  # fold 0 ends the search
-                bar[f] = stopping.strict_bar(len(features))
+            best = (self.evidence[f, features] if fitted is None else fitted[f]).max()
+            bar[f] = stopping.strict_bar(len(features))
+            if best > bar[f]:
+                continue
+            learned = stopping.learned_bar(self.scored[:, f, features], self.scored[:, f, picks])
+            is_decisive = f == 0 and fitted is not None and best > learned  # fold 0 ends the search
+            if not is_decisive or self._beats_luck(models, features):
+                bar[f] = min(bar[f], learned)
         return bar
 
-    def _beats_luck(self, features: np.ndarray) -> bool:
-        """Whether these features, taken together, have more evidence than noise would."""
-        evidence = stopping.mixed_evidence(*self.scored[:, 0, features])
-        if evidence.max() > stopping.strict_bar(len(features)):
-            return True
-        if self._luck is None:
+    def _beats_luck(self, models: list[Model], features: np.ndarray) -> bool:
+        """Whether these features, or those of an earlier step, had more evidence than noise."""
+        if not self.has_beaten_luck:
+            self.renew(models, features)
             members, columns = self._members(features)
             z_squared = self._newton.z_squared_by_luck(columns, _LUCKY_TABLES)
-            information = self._newton.estimates(columns).information[0]
-            scored = self._scored(features, members, z_squared, information)
-            self._luck = stopping.by_luck(stopping.mixed_evidence(*scored))
-        return stopping.overall_evidence(evidence) > self._luck
+            others = (
+                self._newton.estimates(columns).information[0],
+                self.design_effect[0, 0, features],
+            )
+            by_luck = self._scored(features, members, z_squared, *others)
+            self.has_beaten_luck = stopping.beats_luck(self.scored[:, 0, features], by_luck)
+        return self.has_beaten_luck
 
     def shortlist(
         self, models: list[Model], candidates: Candidates, bonus: np.ndarray

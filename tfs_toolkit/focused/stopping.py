@@ -7,7 +7,8 @@ which the other candidates tell us (Scott and Berger 2010). If they look like no
 log of their number. If many have some evidence, as in a well-planned study, it falls to zero.
 
 That reads the candidates as independent witnesses, and correlated noise could talk the bar down. So
-before the first pick, the table as a whole must look better than noise of the same correlations.
+the bar is strict at first. Once no candidate passes it, the learned bar takes over, but only if
+those that are left look better, as a whole, than noise of the same correlations.
 """
 
 import numpy as np
@@ -61,15 +62,14 @@ def learned_bar(candidates: np.ndarray, picks: np.ndarray) -> float:
     return max(against, 0)  # however many are real, a pick needs some evidence of its own
 
 
-def overall_evidence(evidence: np.ndarray) -> float:
-    """For some of m features being real, against none, from the evidence for each: (m,)."""
-    p = _shares(len(evidence))
-    return logsumexp(_log_likelihood(p, evidence), b=1 / len(p))
+def beats_luck(ours: np.ndarray, by_luck: np.ndarray) -> bool:
+    """Whether m candidates say more that some are real than tables of noise do.
 
-
-def by_luck(evidence: np.ndarray) -> float:
-    """The overall evidence that noise seldom passes, from some tables of noise: (tables, m)."""
-    return np.quantile([overall_evidence(table) for table in evidence], 1 - LUCK)
+    Both arguments hold faint and strong evidence: (2, m) and (2, tables, m).
+    """
+    p, tables = _shares(ours.shape[1]), [mixed_evidence(*ours), *mixed_evidence(*by_luck)]
+    overall, *lucky = logsumexp([_log_likelihood(p, evidence) for evidence in tables], axis=1)
+    return bool(overall > np.quantile(lucky, 1 - LUCK))
 
 
 def _shares(features: int) -> np.ndarray:

@@ -39,13 +39,13 @@ def fit_candidates(
     The picks are fitted again alone too, so that a gain never comes from training for longer.
     `on_batch` is told what share of the work each batch was.
 
-    A network pays for a weight into every unit, and would pass over features that a linear model
-    can afford. So a candidate has the evidence of whichever model gives it more.
+    A network pays for a weight into every unit, and would pass over features and curves that a
+    linear model can afford. So that chooses the form, and its evidence counts where it is more.
     """
-    trials = _fit_forms(search, models, shortlist, on_batch)
     if not search.problem.inference.hidden_units:
-        return trials
+        return _fit_forms(search, models, shortlist, on_batch)
     linear = _fit_forms(search.linear, [m.linear or m for m in models], shortlist, lambda _: None)
+    trials = _fit_forms(search, models, shortlist, on_batch, linear.curved)
 
     def models_at(places: np.ndarray) -> list[Model]:
         pairs = zip(trials.models_at(places), linear.models_at(places), strict=True)
@@ -56,10 +56,16 @@ def fit_candidates(
 
 
 def _fit_forms(
-    search: Search, models: list[Model], shortlist: Shortlist, on_batch: Callable
+    search: Search,
+    models: list[Model],
+    shortlist: Shortlist,
+    on_batch: Callable,
+    curved: np.ndarray | None = None,
 ) -> Trials:
     features, (F, S) = shortlist.feature, shortlist.feature.shape
     straight, bent = search.encoding.blocks[:, features]  # (F, S, w) each
+    if curved is not None:  # the other form need not be fitted
+        straight[curved], bent[~curved] = ZEROS, ZEROS
     own = np.hstack([np.full_like(straight[:, :1], ZEROS), straight, bent])
     scores, posterior_at = _fit_all(search, models, own, on_batch)
     gain, evidence = gain_and_evidence(
@@ -67,7 +73,8 @@ def _fit_forms(
     )  # (F, 2 S)
     if not np.isfinite([gain, evidence]).all():
         raise ValueError(adam.DIVERGED)
-    curved = (bent != ZEROS).any(axis=2) & (evidence[:, S:] > evidence[:, :S])
+    if curved is None:
+        curved = (bent != ZEROS).any(axis=2) & (evidence[:, S:] > evidence[:, :S])
     better = np.arange(S) + S * curved
 
     def model_at(f: int, place: int) -> Model:
