@@ -35,7 +35,7 @@ def test_means_and_intervals_agree_with_mcmc_on_correlated_columns(n_classes):
     rng = np.random.default_rng(0)
     table = rng.normal(size=(300, 1)) + 0.35 * rng.normal(size=(300, 3))  # correlation 0.9
     y = (table @ rng.normal(size=(3, n_classes)) + rng.gumbel(size=(300, n_classes))).argmax(1)
-    selector = select(table, y, focus=1, required=[0, 1, 2], cv=None)
+    selector = select(table, y, focus=1, required=[0, 1, 2], cv=None, bias_scale=1)
     X = np.float32(np.column_stack([np.ones(300), selector.encode(table)]))
     draws = mcmc_draws(X, indicators(y, selector.classes_))
 

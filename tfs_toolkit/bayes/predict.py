@@ -73,7 +73,7 @@ class FittedModel:
         shift, spread = log_ratio / self.encoding.bias_input, self.spread
         posterior = self.posterior.shifted(shift)
         if isinstance(spread, Laplace):
-            spread = spread._replace(mode=spread.mode + posterior.mean - self.posterior.mean)
+            spread = spread._replace(mean=spread.mean + posterior.mean - self.posterior.mean)
         elif spread is not None:
             spread = spread.shifted(shift)
         return replace(self, posterior=posterior, spread=spread)

@@ -19,22 +19,39 @@ _MOST_JACKKNIFED = 100  # groups
 
 
 class Laplace(NamedTuple):
-    """A linear model's weights, as a normal about their mode. With groups, it is Student's t."""
+    """A linear model's weights, as a normal with a full covariance, or with groups, Student's t."""
 
-    mode: np.ndarray  # (K, D)
+    mean: np.ndarray  # (K, D)
     root: np.ndarray  # (N, N) R, where R R' is the covariance of the likelihood's free weights
     freedom: float
 
     def draws(self, M: int, likelihood: Likelihood) -> np.ndarray:
         """(M, K, D)."""
-        shape = likelihood.free(self.mode).shape
+        shape = likelihood.free(self.mean).shape
         noise = fixed_noise(M, shape[0] * shape[1]).reshape(M, *shape)
         steps = np.einsum("ij,mjc->mic", self.root, noise, optimize=True)
         if self.freedom < np.inf:
             shares = np.random.default_rng(0).permutation((np.arange(M // 2) + 0.5) / (M // 2))
             variances = np.tile(self.freedom / stats.chi2.ppf(shares, self.freedom), 2)
             steps *= np.sqrt(variances)[:, None, None]
-        return self.mode + likelihood.full(steps, len(self.mode))
+        return self.mean + likelihood.full(steps, len(self.mean))
+
+
+def _recentred(design: Design, q: Laplace, likelihood: Likelihood) -> np.ndarray:
+    """One Newton step up the ELBO of a normal with q's covariance.
+
+    Mean-field draws put their spread in the wrong rows. With a rare outcome, that shrinks effects.
+    """
+    K, n = design.targets.shape
+    draws = q.draws(2 ** int(np.log2(np.clip(2**19 / (K * n), 2, 256))), likelihood)
+
+    def slope(rows: slice) -> np.ndarray:
+        X, _, targets, weights = design.rows(rows)
+        p, _ = likelihood.expected(draws.astype(np.float32) @ X[0])
+        return ((targets - p.mean(axis=0)) * weights) @ X[0].T
+
+    gradient = np.sum(on_threads(slope, batches(n, len(draws) * K, fewest=256)), axis=0) - q.mean
+    return q.mean + likelihood.full(q.root @ (q.root.T @ likelihood.free(gradient)), K)
 
 
 def laplace(
@@ -43,7 +60,6 @@ def laplace(
     """From the curvature H at q's mean, (K, D). `units` numbers the independent groups of rows."""
     X, weights, K = design.shared[0], design.weights[0], len(mean)
     p, _ = likelihood.expected(mean @ X)
-    residuals = (design.targets - p) * weights  # (K, n)
 
     def information(rows: slice | np.ndarray) -> np.ndarray:
         weighted = X[:, rows] * np.sqrt(weights[rows])
@@ -53,12 +69,12 @@ def laplace(
     H = hessian.precision(np.sum(parts, axis=0, dtype=float), likelihood, K)
     L = np.linalg.cholesky(H)
     root = linalg.solve_triangular(L, np.eye(len(L)), lower=True).T  # H^-1 = root root'
-    to_the_mode = root @ (root.T @ likelihood.free(residuals @ X.T - mean))  # one Newton step
-    mode = mean + likelihood.full(to_the_mode, K)
+    mean = _recentred(design, Laplace(mean, root, np.inf), likelihood)
     if units is None:
-        return Laplace(mode, root, np.inf)
+        return Laplace(mean, root, np.inf)
 
     # The sandwich: the covariance is the sum of the squares of each group's pull on the weights.
+    residuals = (design.targets - p) * weights  # (K, n)
     G, rows = units.max() + 1, np.tile(np.arange(len(units)), K)
     by_group = sparse.csr_array((residuals.ravel(), ((K * units + np.c_[:K]).ravel(), rows)))
     by_row = np.ascontiguousarray(X.T)
@@ -77,4 +93,4 @@ def laplace(
     parts = [slice(g, g + 1) for g in range(G)] if G <= _MOST_JACKKNIFED else batches(G, mean.size)
     inflation, axes = np.linalg.eigh(sum(map(squared_pulls, parts)))
     # A few groups say nothing of most directions. No direction is surer than without groups.
-    return Laplace(mode, root @ axes * np.sqrt(inflation.clip(1)), max(G - 1, 1))
+    return Laplace(mean, root @ axes * np.sqrt(inflation.clip(1)), max(G - 1, 1))

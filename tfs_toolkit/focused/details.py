@@ -48,10 +48,5 @@ def _best_walk(newton: NewtonStep, tents: np.ndarray) -> np.ndarray:
             information = newton.v * size**2 * curvature / overcount
             kept = information > _LEAST_INFORMATION
             evidence = normal_evidence(z_squared, information).sum()
-            options.append(
-                (evidence + PUSH * np.log(size), size * heights[kept] / np.sqrt(overcount))
-            )
+            options.append((evidence, size * heights[kept] / np.sqrt(overcount)))
     return max(options, key=lambda option: option[0])[1]
-
-
-PUSH = 0

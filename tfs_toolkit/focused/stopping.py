@@ -16,7 +16,7 @@ from scipy.special import expit, logsumexp
 
 FAINT = 0.15  # the prior sd of a faint effect's weights, where the model's own is 1
 SHARE_FAINT = 0.9  # of real effects. Most are far smaller than the model's prior allows
-EXPECTED = 30  # faint effects, at most, before the data speak
+EXPECTED = 20  # faint effects, at most, before the data speak
 LUCK = 0.05  # the share of noise tables that pass for better
 
 
