@@ -297,8 +297,11 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         rng: np.random.Generator,
     ) -> tuple[FittedModel, np.ndarray]:
         """The model of the picks on all the rows, and those rows encoded. Sets `threshold_`."""
-        balance = "balanced" if self.balance == "balanced" else "none"
-        rows, weights, _ = training_sample(problem.outcome, problem.outcome.order, balance, rng)
+        rows, weights = np.arange(len(target.codes)), target.weights
+        if self.balance == "balanced":
+            rows, weights, _ = training_sample(
+                problem.outcome, problem.outcome.order, "balanced", rng
+            )
         codes, units = target.codes[rows], problem.outcome.units_of(rows)
         settings = problem.inference, problem.device, rng, path.curves, path.details
         model, columns = fit_model(picks, rows, codes, weights, *settings, units)
