@@ -12,8 +12,7 @@ from threadpoolctl import ThreadpoolController
 from tfs_toolkit.experiments.training import Picks
 from tfs_toolkit.focused.algorithm import algorithm_1
 from tfs_toolkit.focused.decision import best_thresholds
-from tfs_toolkit.focused.heldout import FIGURES
-from tfs_toolkit.focused.path import measure_steps
+from tfs_toolkit.focused.heldout import FIGURES, measure_steps
 from tfs_toolkit.focused.search import Search
 from tfs_toolkit.focused.selector import TargetFocusedSelector
 from tfs_toolkit.focused.splits import Outcome, Sample, training_sample

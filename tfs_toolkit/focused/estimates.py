@@ -22,7 +22,7 @@ from tfs_toolkit.bayes.likelihoods import definite, softmax
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.focused.clusters import design_effect
 from tfs_toolkit.focused.evidence import at_true_shares, central_logits, occam_and_freedom
-from tfs_toolkit.focused.search import Model, Search, columns_of
+from tfs_toolkit.focused.search import Forms, Model, Search, columns_of
 from tfs_toolkit.threads import batches, on_threads
 
 
@@ -35,6 +35,11 @@ class Estimates(NamedTuple):
     information: np.ndarray  # the curvature that is left in x, over the prior's
     design_effect: np.ndarray
     s: np.ndarray
+
+    def design_effects(self, forms: Forms) -> np.ndarray:
+        """Each form's: the mean of its columns', by their z^2. (2, F, features)."""
+        weights = self.z_squared + 1e-9
+        return (forms.sums(weights * self.design_effect) / (forms.sums(weights) + 1e-30)).clip(1)
 
 
 class NewtonStep:

@@ -1,18 +1,24 @@
-"""Measures a fold's models on the rows that it has never seen."""
+"""Measures each step: its ELBO, and each fold's model on the rows that it has never seen."""
 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from tfs_toolkit.bayes import newton
+from tfs_toolkit.bayes.design import Design
+from tfs_toolkit.bayes.elbo import elbo
 from tfs_toolkit.bayes.likelihoods import one_hot, softmax
-from tfs_toolkit.bayes.noise import fixed_noise
+from tfs_toolkit.bayes.noise import fixed_noise, row_noise
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.bayes.predict import draws_for_a_threshold, from_draws, probabilities
 from tfs_toolkit.focused.decision import best_thresholds, calls
-from tfs_toolkit.focused.search import Model, Search
+from tfs_toolkit.focused.search import Model, Search, columns_of
+from tfs_toolkit.threads import batches, on_threads
 
 FIGURES = ["confidence", "confidence_sd", "f1", "fp_rate", "fn_rate", "general_confidence"]
 MOST_DRAWS = 2**19  # over all of a fold's focus rows. With thousands of those, each needs few
+ELBO_DRAWS = 2**14  # over all the rows
 
 
 class Counts(NamedTuple):
@@ -23,6 +29,41 @@ class Counts(NamedTuple):
     spread: np.ndarray  # (S,) the posterior sd of P(focus), over focus rows
     true_positives: np.ndarray  # (S,)
     false_positives: np.ndarray  # (S,)
+
+
+def measure_steps(search: Search, steps: list[list[Model]]) -> tuple[pd.DataFrame, list]:
+    """The held-out figures and the ELBO of some steps, and P(focus) of the held-out rows."""
+    by_fold = [list(models) for models in zip(*steps, strict=True)]
+    by_fold[0], elbos = _at_the_top_of_the_elbo(search, by_fold[0])
+    folds = [f for f, rows in enumerate(search.held_out) if len(rows)]
+    if not folds:
+        return pd.DataFrame({**dict.fromkeys(FIGURES, np.nan), "elbo": elbos}), []
+    counts, p_focus = zip(*on_threads(lambda f: measure(search, f, by_fold[f]), folds), strict=True)
+    return pd.DataFrame({**figures(list(counts)), "elbo": elbos}), list(p_focus)
+
+
+def _at_the_top_of_the_elbo(search: Search, models: list[Model]) -> tuple[list[Model], list[float]]:
+    """Fold 0's models, which Newton's method left at their modes, and their ELBOs."""
+    problem, n = search.problem, len(search.rows)
+    noise = row_noise(sum(models[0].q.units), n, ELBO_DRAWS)
+
+    def finish(some: slice) -> list[tuple[Model, float]]:
+        X = search.columns[columns_of(models[some])]  # the steps lie side by side, as folds do
+        q = Posterior.stack([model.q for model in models[some]])
+        design = Design.of(X, search.targets, search.weights[:1].repeat(len(X), axis=0))
+        if not (problem.inference.by_adam or search.likelihood.is_quadratic):
+            start = q.at(slice(None), None)
+            q = newton.maximise_elbo(design, start, search.likelihood, noise, 0.1).q
+            q = q.at(slice(None), 0)
+        elbos = elbo(q, design, noise, problem.inference.likelihood, problem.device)
+        return [
+            (model._replace(q=q.at(s).keeping(slice(len(model.columns)))), elbos[s])
+            for s, model in enumerate(models[some])
+        ]
+
+    parts = on_threads(finish, batches(len(models), noise.size + n * len(models[-1].columns)))
+    finished, elbos = zip(*(pair for part in parts for pair in part), strict=True)
+    return list(finished), list(elbos)
 
 
 def measure(search: Search, fold: int, models: list[Model]) -> tuple[Counts, np.ndarray]:

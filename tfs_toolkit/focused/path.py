@@ -1,4 +1,4 @@
-"""Runs Algorithm 1 until it is time to stop, and measures each step."""
+"""Runs Algorithm 1 until it is time to stop."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -6,24 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.bayes import newton
-from tfs_toolkit.bayes.design import Design
-from tfs_toolkit.bayes.elbo import elbo
-from tfs_toolkit.bayes.noise import row_noise
-from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.focused.algorithm import Step, algorithm_1
 from tfs_toolkit.focused.candidates import NONE
 from tfs_toolkit.focused.details import find_details
-from tfs_toolkit.focused.heldout import FIGURES, figures, measure
-from tfs_toolkit.focused.search import Model, Search, columns_of
+from tfs_toolkit.focused.heldout import measure_steps
+from tfs_toolkit.focused.search import Search
 from tfs_toolkit.focused.trials import fit_candidates
 from tfs_toolkit.progress import progress_bar
 from tfs_toolkit.tables.curves import Curves, Detail
-from tfs_toolkit.threads import batches, on_threads
 
 CANDIDATE_FIELDS = ["step", "feature", "gain", "evidence", "bar", "value", "cost", "curved"]
 THRIFTS = (1, 0.5, 0)  # for `algorithm_1`
-ELBO_DRAWS = 2**14  # over all the rows
 
 
 class Thresholds(NamedTuple):
@@ -80,9 +73,9 @@ def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
     total = problem.max_features and min(problem.max_features, int(problem.usable.sum()))
     layout = "{desc}: {n:.1f}" + (" of {total} features |{bar}|" if total else " features")
     layout += " {elapsed}"
-    with progress_bar(None, "Selecting", progress, total=total, bar_format=layout) as bar:
+    with progress_bar(None, "Selecting", progress, total=total, bar_format=layout) as shown:
         for thrift in THRIFTS:
-            runs.append(_run(search, thrift, thresholds, bar))
+            runs.append(_run(search, thrift, thresholds, shown))
             if runs[-1].met_thresholds or not _budget_chooses(search, runs[0]):
                 break
     run = max(runs, key=lambda run: (run.met_thresholds, run.gain))
@@ -96,21 +89,20 @@ def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
     if folds:
         by_step["chosen"] = [np.mean([j in fold.picked for fold in folds]) for j in picked]
     bent = np.flatnonzero(model.curved)
-    curves = search.encoding.curves.take(search.encoding.curve_of[picked][bent])._replace(
-        feature=bent
-    )
+    curves = search.encoding.curves.take(search.encoding.curve_of[picked][bent])
+    curves = curves._replace(feature=bent)
     reason = "thresholds" if run.met_thresholds else _stop_reason(search, picked)
     candidates = list(map(_ranked, run.steps))
     return Path(picked, curves, find_details(search, model, curves), by_step, candidates, reason)
 
 
-def _run(search: Search, thrift: float, thresholds: Thresholds, bar: Any) -> Run:
+def _run(search: Search, thrift: float, thresholds: Thresholds, shown: Any) -> Run:
     problem, steps, measured = search.problem, list[Step](), list[pd.DataFrame]()
-    bar.n = 0
+    shown.n = 0
 
     def on_batch(share: float) -> None:
-        bar.n = min(bar.n + share, len(steps) + 1)  # trying a panel must not run ahead
-        bar.update(0)
+        shown.n = min(shown.n + share, len(steps) + 1)  # trying a panel must not run ahead
+        shown.update(0)
 
     fit = partial(fit_candidates, on_batch=on_batch)
     for count, step in enumerate(algorithm_1(search, search.empty_models(), fit, thrift), 1):
@@ -157,38 +149,3 @@ def _stop_reason(search: Search, picked: list[int]) -> str:
     if not len(remaining):
         return "exhausted"
     return "evidence" if problem.affords(bills).all() else "budget"
-
-
-def measure_steps(search: Search, steps: list[list[Model]]) -> tuple[pd.DataFrame, list]:
-    """The held-out figures and the ELBO of some steps, and P(focus) of the held-out rows."""
-    by_fold = [list(models) for models in zip(*steps, strict=True)]
-    by_fold[0], elbos = _at_the_top_of_the_elbo(search, by_fold[0])
-    folds = [f for f, rows in enumerate(search.held_out) if len(rows)]
-    if not folds:
-        return pd.DataFrame({**dict.fromkeys(FIGURES, np.nan), "elbo": elbos}), []
-    counts, p_focus = zip(*on_threads(lambda f: measure(search, f, by_fold[f]), folds), strict=True)
-    return pd.DataFrame({**figures(list(counts)), "elbo": elbos}), list(p_focus)
-
-
-def _at_the_top_of_the_elbo(search: Search, models: list[Model]) -> tuple[list[Model], list[float]]:
-    """Fold 0's models, which Newton's method left at their modes, and their ELBOs."""
-    problem, n = search.problem, len(search.rows)
-    noise = row_noise(sum(models[0].q.units), n, ELBO_DRAWS)
-
-    def finish(some: slice) -> list[tuple[Model, float]]:
-        X = search.columns[columns_of(models[some])]  # the steps lie side by side, as folds do
-        q = Posterior.stack([model.q for model in models[some]])
-        design = Design.of(X, search.targets, search.weights[:1].repeat(len(X), axis=0))
-        if not (problem.inference.by_adam or search.likelihood.is_quadratic):
-            start = q.at(slice(None), None)
-            q = newton.maximise_elbo(design, start, search.likelihood, noise, 0.1).q
-            q = q.at(slice(None), 0)
-        elbos = elbo(q, design, noise, problem.inference.likelihood, problem.device)
-        return [
-            (model._replace(q=q.at(s).keeping(slice(len(model.columns)))), elbos[s])
-            for s, model in enumerate(models[some])
-        ]
-
-    parts = on_threads(finish, batches(len(models), noise.size + n * len(models[-1].columns)))
-    finished, elbos = zip(*(pair for part in parts for pair in part), strict=True)
-    return list(finished), list(elbos)

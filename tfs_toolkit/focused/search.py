@@ -35,6 +35,19 @@ class Model(NamedTuple):
     linear: "Model | None" = None  # beside a network, the linear model of the same picks
 
 
+class Forms(NamedTuple):
+    """Some features, each straight and, if it can be, curved."""
+
+    features: np.ndarray
+    has_curve: np.ndarray  # (features,) bool
+    columns: np.ndarray  # (C,) all their encoded columns
+    members: sparse.csr_array  # (2 features, C) which of those make each form
+
+    def sums(self, by_column: np.ndarray) -> np.ndarray:
+        """(F, C) -> (straight and curved, F, features)."""
+        return (self.members @ by_column.T).reshape(2, -1, len(by_column)).mT
+
+
 class Search:
     """One training sample, encoded once. The encoding never looks at the target.
 
@@ -95,12 +108,20 @@ class Search:
         return np.pad(encoded, [(0, 1), (0, 0)])  # for ZEROS
 
     @cached_property
-    def members(self) -> sparse.csr_array:
-        """Which encoded columns make each feature: (straight and curved features, columns)."""
-        blocks = self.encoding.blocks[:, :-1].reshape(2 * len(self.problem.usable), -1)
+    def all_forms(self) -> Forms:
+        count = len(self.problem.usable)
+        blocks = self.encoding.blocks[:, :-1].reshape(2 * count, -1)
         forms, places = np.nonzero(blocks != ZEROS)
         cells = np.ones(len(forms), np.float32), (forms, blocks[forms, places])
-        return sparse.csr_array(cells, shape=(len(blocks), len(self.columns)))
+        members = sparse.csr_array(cells, shape=(len(blocks), len(self.columns)))
+        has_curve = self.encoding.curve_of >= 0
+        return Forms(np.arange(count), has_curve, np.arange(len(self.columns)), members)
+
+    def forms(self, features: np.ndarray) -> Forms:
+        _, has_curve, _, members = self.all_forms
+        members = members[np.append(features, features + len(has_curve))]
+        columns = np.flatnonzero(np.bincount(members.indices))
+        return Forms(features, has_curve[features], columns, members[:, columns])
 
     @cached_property
     def unit_members(self) -> sparse.csr_array | None:

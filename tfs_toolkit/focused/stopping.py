@@ -62,13 +62,13 @@ def learned_bar(candidates: np.ndarray, picks: np.ndarray) -> float:
     return max(against, 0)  # however many are real, a pick needs some evidence of its own
 
 
-def beats_luck(ours: np.ndarray, by_luck: np.ndarray) -> bool:
-    """Whether m candidates say more that some are real than tables of noise do.
+def beats_luck(evidence: np.ndarray) -> bool:
+    """Whether the first table says more that some feature is real than the others, of noise, do.
 
-    Both arguments hold faint and strong evidence: (2, m) and (2, tables, m).
+    It takes the faint and strong evidence of their candidates: (2, tables, m).
     """
-    p, tables = _shares(ours.shape[1]), [mixed_evidence(*ours), *mixed_evidence(*by_luck)]
-    overall, *lucky = logsumexp([_log_likelihood(p, evidence) for evidence in tables], axis=1)
+    p, tables = _shares(evidence.shape[2]), mixed_evidence(*evidence)
+    overall, *lucky = logsumexp([_log_likelihood(p, table) for table in tables], axis=1)
     return bool(overall > np.quantile(lucky, 1 - LUCK))
 
 
