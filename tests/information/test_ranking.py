@@ -198,7 +198,7 @@ def test_weights_by_name_or_vector_decide_whose_rows_count():
 )
 def test_categorical_predictors_by_position_mask_or_name(given):
     rng = np.random.default_rng(0)
-    X = pd.DataFrame({"x": rng.integers(3, size=1500), "code": rng.integers(64, size=1500)})
+    X = pd.DataFrame({"x": rng.integers(3, size=1500), "code": rng.integers(128, size=1500)})
     y = X["code"] % 2 + 0.1 * rng.normal(size=1500)
     assert not tfs.fsrmrmr(X, y).scores.any()
     expected = tfs.fsrmrmr(X.astype({"code": "category"}), y)

@@ -27,14 +27,16 @@ class Weights(NamedTuple):
     """Row weights as whole numbers, whose sums are exact in any order."""
 
     of_row: np.ndarray  # (rows,) int32
+    total: int
     equal: bool
 
     @staticmethod
     def of(weights: np.ndarray) -> "Weights":
         if np.ptp(weights) == 0:
-            return Weights(np.ones(len(weights), np.int32), True)
+            return Weights(np.ones(len(weights), np.int32), len(weights), True)
         weights = weights / weights.max()
-        return Weights(np.rint(weights / weights.sum() * 2e9).astype(np.int32), False)
+        whole = np.rint(weights / weights.sum() * 2e9).astype(np.int32)
+        return Weights(whole, int(whole.sum()), False)
 
 
 def bin_table(table: Table, use_missing: bool) -> Binned:

@@ -60,7 +60,8 @@ def rank_table(X: Any, y: Any, weights: Any, options: Options, groups: Any = Non
     p = len(table.labels)  # the response is variable p
     sides = bin_table(table, options.use_missing), bin_table(response, False)
     data = Binned(*map(np.concatenate, zip(*sides, strict=True)))
-    estimator = Estimator(data, Weights.of(prior_weights), bool(options.lookahead))
+    lookahead, per_row = bool(options.lookahead), bool(options.noise_gate)
+    estimator = Estimator(data, Weights.of(prior_weights), lookahead, per_row)
     usable = np.setdiff1d(np.arange(p), list(unusable))
     test_weights = None if prior_weights is weights else Weights.of(weights)
     relevance, relevant = _relevance(estimator, usable, test_weights, options.noise_gate)

@@ -13,7 +13,18 @@ class Estimator(NamedTuple):
 
     data: Binned
     weights: Weights
-    lookahead: bool  # test 4 x 4 too before leaving a cell whole, which finds symmetric shapes
+    lookahead: bool  # test finer grids too, which finds trends, symmetric shapes and seasons
+    per_row: bool = False  # nats per row of the table: a row that lacks either value gives none
+
+
+class Pair(NamedTuple):
+    """The counts of two variables, over the rows that have both."""
+
+    table: np.ndarray  # [i, j + 1] is the weight with x below bin i and y in bin j
+    mass: np.ndarray  # (2, edges) each side's marginal weight below each edge
+    unit: float  # the weight that counts as one independent row
+    bins: tuple[int, int]
+    ordered: tuple[int, int]
 
 
 inlined = compiled(error_model="numpy", forceinline=True)
@@ -22,12 +33,8 @@ ONE = np.uint64(1)  # unsigned indexes are faster
 
 
 @compiled(error_model="numpy")
-def tabulate(estimator: Estimator, a: int, b: int) -> tuple[np.ndarray, np.ndarray, float]:
-    """Half of a summed-area table: [i, j + 1] is the weight with x below bin i and y in bin j.
-
-    Also returns each side's marginal weight below each edge, (2, edges), and the weight of one
-    effective row by Kish's rule: sum of w^2 / sum of w.
-    """
+def tabulate(estimator: Estimator, a: int, b: int) -> Pair:
+    """Half of a summed-area table. The unit follows Kish's rule: sum of w^2 / sum of w."""
     data, weights = estimator.data, estimator.weights.of_row
     x, y, x_bins, y_bins = data.codes[a], data.codes[b], data.bins[a], data.bins[b]
     table = np.zeros((x_bins + 2, y_bins + 2), np.int32)
@@ -41,23 +48,23 @@ def tabulate(estimator: Estimator, a: int, b: int) -> tuple[np.ndarray, np.ndarr
             below = np.int32(below + running[j])
         mass[X, i] = below
     mass[Y, 1 : y_bins + 1] = running.cumsum()
+    bins, ordered = (x_bins, y_bins), (data.ordered[a], data.ordered[b])
     if estimator.weights.equal:
-        return table, mass, 1.0
+        return Pair(table, mass, 1.0, bins, ordered)
     total, squares = 0.0, 0.0
     for row in range(len(x)):
         weight = float(weights[row]) * (x[row] < x_bins) * (y[row] < y_bins)
         total, squares = total + weight, squares + weight * weight
-    return table, mass, max(squares, 1) / max(total, 1)
+    return Pair(table, mass, max(squares, 1) / max(total, 1), bins, ordered)
 
 
 @inlined
 def _finish_line(table: np.ndarray, i: int) -> None:
     """Sum line i of the table along y. That is slow, so it waits until a cut falls on the line."""
     if table[i, -1] >= 0:
-        running = 0
-        for j in range(table.shape[1] - 1):
-            running += table[i, j]
-            table[i, j] = running
+        line, running = table[i], np.int32(0)
+        for j in range(np.uint64(len(line) - 1)):
+            line[j] = running = np.int32(running + line[j])
         table[i, -1] = -1  # the spare last column, for rows left out, marks it as done
 
 
@@ -117,12 +124,31 @@ def refine(table: np.ndarray, mass: np.ndarray, ordered: tuple, coarse: Grid, fi
             found += 1
             edges[side, found] = high
         coarse.finer[side, coarse.parts[side]] = fine.parts[side] = found
-        for part in range(found):
-            weight = mass[side, edges[side, part + 1]] - mass[side, edges[side, part]]
-            fine.inverse_mass[side, part] = 1 / weight if weight > 0 else 0
-            fine.filled[side, part + 1] = fine.filled[side, part] + (weight > 0)
-    for part in range(fine.parts[X]):
-        _finish_line(table, edges[X, part + ONE])
+    _weigh(table, mass, fine)
+
+
+@inlined
+def lay_evenly(pair: Pair, parts: tuple, grid: Grid) -> None:
+    """Make a grid with so many parts a side. Each unordered bin is one more part."""
+    for side in (X, Y):
+        ordered = pair.ordered[side]
+        steps = min(parts[side], ordered)
+        grid.parts[side] = steps + pair.bins[side] - ordered
+        for k in range(steps + pair.bins[side] - ordered + 1):
+            grid.edges[side, k] = k * ordered / steps if k < steps else ordered + k - steps
+    _weigh(pair.table, pair.mass, grid)
+
+
+@inlined
+def _weigh(table: np.ndarray, mass: np.ndarray, grid: Grid) -> None:
+    """Fill in what follows from a grid's edges."""
+    for side in (X, Y):
+        for part in range(grid.parts[side]):
+            weight = mass[side, grid.edges[side, part + ONE]] - mass[side, grid.edges[side, part]]
+            grid.inverse_mass[side, part] = 1 / weight if weight > 0 else 0
+            grid.filled[side, part + ONE] = grid.filled[side, part] + (weight > 0)
+    for part in range(grid.parts[X]):
+        _finish_line(table, grid.edges[X, part + ONE])
 
 
 @inlined
@@ -136,3 +162,19 @@ def within(grid: Grid, parts: tuple) -> tuple:
     """The next depth's parts that make up some of this one's. Both are (i0, i1, j0, j1)."""
     i0, i1, j0, j1 = parts
     return grid.finer[X, i0], grid.finer[X, i1], grid.finer[Y, j0], grid.finer[Y, j1]
+
+
+@inlined
+def squares_in(table: np.ndarray, grid: Grid, parts: tuple) -> float:
+    """The sum of weight^2 / (x's mass * y's mass) over some cells, given as (i0, i1, j0, j1)."""
+    i0, i1, j0, j1 = parts
+    squares = 0.0
+    for i in range(i0, i1):
+        x0, x1, line = grid.edges[X, i], grid.edges[X, i + ONE], 0.0
+        before = table[x1, grid.edges[Y, j0]] - table[x0, grid.edges[Y, j0]]
+        for j in range(j0, j1):
+            upto = table[x1, grid.edges[Y, j + ONE]] - table[x0, grid.edges[Y, j + ONE]]
+            line += float(upto - before) ** 2 * grid.inverse_mass[Y, j]
+            before = upto
+        squares += line * grid.inverse_mass[X, i]
+    return squares

@@ -29,6 +29,7 @@ def _mean_misfit(expected: np.ndarray) -> np.ndarray:
     return (chance * np.vectorize(misfit.py_func)(counts, expected)).sum(axis=0)
 
 
+_FULL = 20.0  # rows expected in a cell
 _LOG_EXPECTED = np.linspace(-16, 3, 191)
 _MEAN_MISFIT = _mean_misfit(np.exp(_LOG_EXPECTED))
 
@@ -36,9 +37,9 @@ _MEAN_MISFIT = _mean_misfit(np.exp(_LOG_EXPECTED))
 @compiled(error_model="numpy")
 def misfit_by_chance(expected: float) -> float:
     """What a cell adds to the statistic on average: 1 when it is full, and less when sparse."""
-    place = (math.log(expected) - _LOG_EXPECTED[0]) / (_LOG_EXPECTED[1] - _LOG_EXPECTED[0])
-    if place >= len(_MEAN_MISFIT) - 1:
+    if expected >= _FULL:
         return 1.0
+    place = (math.log(expected) - _LOG_EXPECTED[0]) / (_LOG_EXPECTED[1] - _LOG_EXPECTED[0])
     below = int(max(place, 0))
     return _MEAN_MISFIT[below] + max(place - below, 0) * (
         _MEAN_MISFIT[below + 1] - _MEAN_MISFIT[below]
