@@ -39,6 +39,17 @@ class Weights(NamedTuple):
         return Weights(whole, int(whole.sum()), False)
 
 
+class Groups(NamedTuple):
+    """Which rows belong together, and how alike they are in each variable."""
+
+    of_row: np.ndarray  # (rows,) from 0
+    number: int  # of groups, or 0 if the rows are independent
+    likeness: np.ndarray  # (variables,)
+
+
+UNGROUPED = Groups(np.zeros(0, np.int64), 0, np.zeros(0))
+
+
 def bin_table(table: Table, use_missing: bool) -> Binned:
     codes = np.empty(table.values.shape, np.uint16)
     bins, ordered = np.zeros((2, len(codes)), np.int64)

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.information.binning import Binned, Weights, bin_table
+from tfs_toolkit.information.binning import Binned, Groups, Weights, bin_table
 from tfs_toolkit.information.grid import Estimator
+from tfs_toolkit.information.groups import Grouping
 from tfs_toolkit.information.partition import against
-from tfs_toolkit.information.ranking import Pick, rank, until_clear_drop
+from tfs_toolkit.information.ranking import Pick, rank
 from tfs_toolkit.information.result import Ranking
+from tfs_toolkit.information.stopping import until_nothing_is_added
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.copies import mirrored_pairs
@@ -45,11 +47,13 @@ class Options:
     verbose: int = 0
 
 
-def rank_table(X: Any, y: Any, weights: Any, options: Options, groups: Any = None) -> Ranking:
+def rank_table(
+    X: Any, y: Any, weights: Any, options: Options, groups: Any = None, counts: Any = None
+) -> Ranking:
     if options.criterion not in ("miq", "mid"):
         raise ValueError(f'criterion must be "miq" or "mid", not {options.criterion!r}.')
     start = time.perf_counter()
-    rows = labelled_rows(X, y, weights, groups, options.missing_values)
+    rows = labelled_rows(X, y, weights, groups, options.missing_values, counts)
     weights, notes = rows.weights, rows.notes
     response, prior_weights = _read_response(rows.y, weights, options, notes)
     table = learn_table(rows.frame, options.categorical, options.missing_values)
@@ -62,9 +66,14 @@ def rank_table(X: Any, y: Any, weights: Any, options: Options, groups: Any = Non
     data = Binned(*map(np.concatenate, zip(*sides, strict=True)))
     lookahead, per_row = bool(options.lookahead), bool(options.noise_gate)
     estimator = Estimator(data, Weights.of(prior_weights), lookahead, per_row)
+    own_weights = estimator.weights if prior_weights is weights else Weights.of(weights)
+    grouping = None
+    if rows.groups is not None:
+        grouping = Grouping(data, own_weights.of_row / own_weights.of_row.mean(), rows.groups)
+        likeness = np.array([grouping.likeness(j) for j in range(p + 1)])
+        estimator = estimator._replace(groups=Groups(rows.groups, rows.groups.max() + 1, likeness))
     usable = np.setdiff1d(np.arange(p), list(unusable))
-    test_weights = None if prior_weights is weights else Weights.of(weights)
-    relevance, relevant = _relevance(estimator, usable, test_weights, options.noise_gate)
+    relevance, relevant = _relevance(estimator, usable, own_weights, grouping, options.noise_gate)
     # A column and its negative are one variable, but their bins round in opposite directions.
     for copy, original in mirrored_pairs(table, relevant[data.ordered[relevant] > 0]):
         for part in (*data, relevance):  # the two now tie, and the earlier column wins
@@ -73,7 +82,7 @@ def rank_table(X: Any, y: Any, weights: Any, options: Options, groups: Any = Non
 
     picks = rank(estimator, relevance, relevant, required, options.criterion == "miq")
     if options.max_features == "auto":
-        ranked = list(until_clear_drop(picks, len(required)))
+        ranked = until_nothing_is_added(picks, len(required), estimator)
     else:
         # Step 6. The others follow by raw relevance, with the true zeros in random order.
         shuffled = generator(options.random_state).permutation(usable)
@@ -103,17 +112,26 @@ def rank_table(X: Any, y: Any, weights: Any, options: Options, groups: Any = Non
 
 
 def _relevance(
-    estimator: Estimator, usable: np.ndarray, test_weights: Weights | None, noise_gate: bool
+    estimator: Estimator,
+    usable: np.ndarray,
+    own_weights: Weights,
+    grouping: Grouping | None,
+    noise_gate: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every column's information about the response, and the columns that may compete."""
     response = len(estimator.data.bins) - 1
     relevance = np.zeros(response)
     relevance[usable], z = against(estimator, usable, response)
-    if test_weights is not None:  # class priors cannot make a dependence, but would blur its test
-        _, z = against(estimator._replace(weights=test_weights), usable, response)
+    if own_weights is not estimator.weights:  # a prior makes no dependence, but blurs its test
+        _, z = against(estimator._replace(weights=own_weights), usable, response)
     # Among many useless columns some pass a 5% test, and having no redundancy, would rank next.
-    bar = -NormalDist().inv_cdf(0.05 / max(len(usable), 1)) if noise_gate else -np.inf
-    return relevance, usable[(z > bar) & (relevance[usable] > 0)]
+    bar = -NormalDist().inv_cdf(0.05 / max(len(usable), 1) if noise_gate else 0.05)
+    if grouping:
+        for k in np.flatnonzero(z <= bar):
+            nats, z[k] = grouping.trend_within(usable[k], response)
+            if z[k] > bar:
+                relevance[usable[k]] = max(relevance[usable[k]], nats)
+    return relevance, usable[((z > bar) | (not noise_gate)) & (relevance[usable] > 0)]
 
 
 def _leaks(

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfs_toolkit.information.binning import Binned, Weights
+from tfs_toolkit.information.binning import UNGROUPED, Binned, Groups, Weights
 from tfs_toolkit.information.compiling import compiled
+from tfs_toolkit.information.effective import effective_row
 
 
 class Estimator(NamedTuple):
@@ -15,6 +16,7 @@ class Estimator(NamedTuple):
     weights: Weights
     lookahead: bool  # test finer grids too, which finds trends, symmetric shapes and seasons
     per_row: bool = False  # nats per row of the table: a row that lacks either value gives none
+    groups: Groups = UNGROUPED
 
 
 class Pair(NamedTuple):
@@ -34,7 +36,7 @@ ONE = np.uint64(1)  # unsigned indexes are faster
 
 @compiled(error_model="numpy")
 def tabulate(estimator: Estimator, a: int, b: int) -> Pair:
-    """Half of a summed-area table. The unit follows Kish's rule: sum of w^2 / sum of w."""
+    """Half of a summed-area table. Its lines are summed along y as they are needed."""
     data, weights = estimator.data, estimator.weights.of_row
     x, y, x_bins, y_bins = data.codes[a], data.codes[b], data.bins[a], data.bins[b]
     table = np.zeros((x_bins + 2, y_bins + 2), np.int32)
@@ -49,22 +51,19 @@ def tabulate(estimator: Estimator, a: int, b: int) -> Pair:
         mass[X, i] = below
     mass[Y, 1 : y_bins + 1] = running.cumsum()
     bins, ordered = (x_bins, y_bins), (data.ordered[a], data.ordered[b])
-    if estimator.weights.equal:
-        return Pair(table, mass, 1.0, bins, ordered)
-    total, squares = 0.0, 0.0
-    for row in range(len(x)):
-        weight = float(weights[row]) * (x[row] < x_bins) * (y[row] < y_bins)
-        total, squares = total + weight, squares + weight * weight
-    return Pair(table, mass, max(squares, 1) / max(total, 1), bins, ordered)
+    return Pair(
+        table, mass, effective_row(data, estimator.weights, estimator.groups, a, b), bins, ordered
+    )
 
 
 @inlined
 def _finish_line(table: np.ndarray, i: int) -> None:
     """Sum line i of the table along y. That is slow, so it waits until a cut falls on the line."""
     if table[i, -1] >= 0:
-        line, running = table[i], np.int32(0)
-        for j in range(np.uint64(len(line) - 1)):
-            line[j] = running = np.int32(running + line[j])
+        running = 0
+        for j in range(table.shape[1] - 1):
+            running += table[i, j]
+            table[i, j] = running
         table[i, -1] = -1  # the spare last column, for rows left out, marks it as done
 
 

@@ -10,7 +10,6 @@ is steps 1 to 5 of MATLAB's algorithm.
 """
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -113,18 +112,3 @@ def rank(
         yield Pick(x, relevance[x], redundancy, criterion, score)
         picked.append(x)
         candidates = candidates[candidates != x]
-
-
-def until_clear_drop(picks: Iterator[Pick], required: int) -> Iterator[Pick]:
-    """Stop where the score halves in one step, or has dwindled to a tenth of the first.
-
-    A feature that is news, with redundancy under a tenth of its relevance, is never the one cut.
-    """
-    yield from islice(picks, required)
-    scores: list[float] = []
-    for pick in picks:
-        dropped = scores and pick.score <= max(scores[-1] / 2, scores[0] / 10)
-        if dropped and pick.redundancy >= pick.relevance / 10:
-            return
-        scores.append(pick.score)
-        yield pick

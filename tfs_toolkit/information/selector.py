@@ -84,15 +84,19 @@ class MRMRSelector(TableSelector):
         self.noise_gate = noise_gate
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rank a table X, (rows, features), for a target y. The weights' scale does not matter.
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, counts: Any = None
+    ) -> Self:
+        """Rank a table X, (rows, features), for a target y. The other arguments have a value a row.
 
-        `groups` labels rows that belong together, such as a patient's visits. A column that names
-        them is set aside.
+        `sample_weight` is relative, so its scale does not matter. `counts` says how many times each
+        row of a frequency table occurred. `groups` labels rows that belong together, such as a
+        patient's visits: they count for fewer in every test, and a column that names them is set
+        aside.
         """
         self._forget()
         options = Options(**self.get_params())
-        self._result = result = rank_table(X, y, sample_weight, options, groups)
+        self._result = result = rank_table(X, y, sample_weight, options, groups, counts)
         self._picked = result.idx.tolist()
         self.selected_ = [result.names[j] for j in self._picked]
         self.path_, self.notes_ = result.to_frame(), result.notes
