@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.linear_model import LassoCV, LogisticRegression, LogisticRegressionCV, RidgeCV
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.multiclass import OneVsRestClassifier
 
 import tfs_toolkit as tfs
 
@@ -100,7 +101,8 @@ def held_out_score(model, X, y, train, test):
     Z = ((Z - Z.iloc[train].mean()) / Z.iloc[train].std().replace(0, 1)).fillna(0).clip(-6, 6)
     Z, owner = Z.to_numpy(), np.repeat(X.columns, [part.shape[1] for part in parts])
     model.fit(Z[train], y[train])
-    used = owner[np.atleast_2d(model.coef_).any(axis=0)].nunique()
+    weights = np.vstack([part.coef_ for part in getattr(model, "estimators_", [model])])
+    used = owner[weights.any(axis=0)].nunique()
     if measured:
         return model.score(Z[test], y[test]), used
     chances = zip(model.classes_, model.predict_proba(Z[test]).T, strict=True)
@@ -116,9 +118,9 @@ def against_lasso(name, columns):
     if measured := len(set(y)) > 20:
         folds, ridge, lasso = KFold, RidgeCV(np.logspace(-4, 3, 15)), LassoCV()
     else:
-        solver = "liblinear" if len(set(y)) == 2 else "saga"
-        options = {"penalty": "l1", "scoring": "neg_log_loss", "tol": 1e-3, "random_state": 0}
-        lasso = LogisticRegressionCV(Cs=np.logspace(-2, 1, 7), solver=solver, **options)
+        options = {"penalty": "l1", "solver": "liblinear", "scoring": "neg_log_loss"}
+        each_class = LogisticRegressionCV(Cs=np.logspace(-2, 1, 7), random_state=0, **options)
+        lasso = OneVsRestClassifier(each_class)
         folds, ridge = StratifiedKFold, LogisticRegression()
     results = []
     for rows in folds(5, shuffle=True, random_state=0).split(X, y):

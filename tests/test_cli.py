@@ -72,6 +72,29 @@ def test_rank_a_file_with_weights_and_a_coded_target(tmp_path, capsys):
     assert "no target: 7" in err
 
 
+@pytest.mark.parametrize("command", ["rank", "select"])
+def test_counts_give_the_result_of_the_rows_and_weights_point_to_them(run, command):
+    X, y = planted(rows=2000, noise=1)
+    rows = (X > 0).assign(status=y)
+    table, options = text(rows.value_counts().reset_index()), ["--format", "csv"]
+    status, out, _ = run(table, "--counts", "count", *options, command=command)
+    assert (status, out) == run(text(rows), *options, command=command)[:2]
+    assert "give them with --counts" in run(table, "--weights", "count", command=command)[1]
+    both = run(table, "--weights", "count", "--counts", "count", command=command)
+    assert "cannot share a column" in both[2]
+    halves = run(text(rows.assign(n=0.5)), "--counts", "n", command=command)[2]
+    assert "The --counts column must be whole" in halves
+    assert "weights with --weights" in halves
+
+
+def test_rank_with_groups_scores_no_patient_level_noise(run):
+    X, y = planted(rows=100, noise=30)
+    table = text(X.filter(like="noise").assign(status=y, id=X.index).loc[X.index.repeat(10)])
+    for options, scored in [(["--exclude", "id"], True), (["--groups", "id"], False)]:
+        path = json.loads(run(table, *options, "--format", "json", command="rank")[1])["path"]
+        assert any(step["score"] for step in path) == scored
+
+
 def test_json_holds_the_whole_result(run, frame):
     frame = frame.assign(patient=frame.index // 2, status=(frame["status"] == "ill").astype(int))
     options = ["--focus", "0", "--exclude", "b", "--groups", "patient", "--require", "noise0"]

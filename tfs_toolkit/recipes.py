@@ -20,7 +20,7 @@ def selector_recipes(method: str, n_columns: Any, **options: Any) -> tuple[Recip
     """The selector to fit, and the one to cross-validate. Options that are None are left out.
 
     The two differ only for a ranking of no stated length. It lists every column, but is
-    validated only down to where its score drops.
+    validated only down to where features stop adding information.
 
     >>> fitted, validated = selector_recipes("rank", 30, max_features=None, criterion="mid")
     >>> fitted.arguments, validated.arguments

@@ -53,6 +53,35 @@ def test_shapes_that_correlation_misses_are_found(shape, seed):
     assert tfs.mutual_information(x, y) > 0.5
 
 
+@pytest.mark.parametrize("periods", [4, 8, 12, 20])
+@pytest.mark.parametrize("wave", [np.sin, np.cos])
+def test_a_season_is_found_along_either_side(wave, periods):
+    rng = np.random.default_rng(periods)
+    for time in (rng.uniform(0, periods, 3000), np.arange(3000) * periods / 3000):
+        level = wave(2 * np.pi * time)
+        y = level + rng.normal(size=3000)
+        truth = np.log(1.5) / 2  # at most, and very nearly: y has variance 1.5, of which 1 is noise
+        assert tfs.mutual_information(time, y) == pytest.approx(truth, abs=0.05)
+        assert tfs.mutual_information(y, time) == tfs.mutual_information(time, y)
+        assert tfs.adaptive_partition(time, y)["share"].sum() == pytest.approx(1)
+        assert tfs.mutual_information(time, level > 0) > 0.5  # of log 2
+
+
+@pytest.mark.parametrize("squares", [8, 12, 16])
+def test_a_fine_chequerboard_holds_most_of_its_one_bit(squares):
+    x, y = np.random.default_rng(0).uniform(0, squares, (2, 20_000))
+    black = (x // 1 + y // 1) % 2 == 0
+    assert 2 / 3 < tfs.mutual_information(x[black], y[black]) / np.log(2) < 1
+
+
+@pytest.mark.parametrize("n", [100, 3000])
+def test_the_finer_tests_leave_independent_numbers_at_zero(n):
+    matrix = tfs.mutual_information_matrix(np.random.default_rng(0).normal(size=(n, 60)))
+    pairs = matrix.to_numpy()[np.triu_indices(60, 1)]
+    assert (pairs > 0).mean() < 0.02
+    assert pairs.mean() < 0.2 / n
+
+
 KINDS = {
     "number": lambda rng, n: rng.normal(size=n),
     "count": lambda rng, n: rng.poisson(0.1, n),

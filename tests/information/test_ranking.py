@@ -124,29 +124,6 @@ def test_independent_features_score_their_relevance():
     np.testing.assert_allclose(result.scores[[6, 3]], result.relevance[[6, 3]])
 
 
-def test_auto_cuts_at_the_clear_drop_with_or_without_noise(cars):
-    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(406, 20))).add_prefix("noise")
-    X, y = cars.drop(columns="MPG"), cars["MPG"]
-    for table in (X, X.join(noise)):
-        assert tfs.MRMRSelector().fit(table, y).selected_ == ["Displacement", "Model_Year"]
-    assert tfs.MRMRSelector().fit(*simulated(0)).selected_ == [6, 3]
-    assert tfs.MRMRSelector(required=0).fit(*simulated(0)).selected_ == [0, 6, 3]
-
-
-def test_auto_ends_a_slow_decline_at_a_tenth_of_the_first_score(cancer):
-    idx, scores = tfs.fscmrmr(cancer.X, cancer.y)
-    kept = len(tfs.MRMRSelector().fit(cancer.X, cancer.y).selected_)
-    assert scores[idx[kept - 1]] > scores[idx[0]] / 10 >= scores[idx[kept]] > 0
-
-
-def test_auto_keeps_one_measurement_of_each_hidden_cause():
-    rng = np.random.default_rng(0)
-    hidden = rng.normal(size=(4000, 3))
-    X = hidden.repeat(4, axis=1) + 0.3 * rng.normal(size=(4000, 12))
-    picks = tfs.MRMRSelector().fit(X, hidden.sum(axis=1)).selected_
-    assert sorted(pick // 4 for pick in picks) == [0, 1, 2]
-
-
 def test_random_state_fixes_the_order_of_zero_relevance_alone():
     first, again, other = (tfs.fsrmrmr(*simulated(0), random_state=seed).idx for seed in (1, 1, 2))
     assert first.tolist() == again.tolist() != other.tolist()
@@ -200,7 +177,7 @@ def test_categorical_predictors_by_position_mask_or_name(given):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"x": rng.integers(3, size=1500), "code": rng.integers(128, size=1500)})
     y = X["code"] % 2 + 0.1 * rng.normal(size=1500)
-    assert not tfs.fsrmrmr(X, y).scores.any()
+    assert not tfs.fsrmrmr(X, y).scores.any()  # as a number, it alternates too fast to be seen
     expected = tfs.fsrmrmr(X.astype({"code": "category"}), y)
     assert expected.scores[1] > 0.5
     same(tfs.fsrmrmr(X, y, categorical_predictors=given), expected)
@@ -212,6 +189,41 @@ def test_use_missing_finds_a_column_that_tells_by_being_missing():
     X[y > 0, 0] = np.nan
     assert tfs.fscmrmr(X, y > 0).idx[0] == 6
     assert tfs.fscmrmr(X, y > 0, use_missing=True).idx[0] == 0
+
+
+def sparse_table():
+    """`rare` says most about y in the 2% of rows that have it. `part` is half of `full`."""
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame(rng.normal(size=(6000, 2)), columns=["full", "rare"])
+    y = rng.logistic(size=6000) < X["full"] + 2.5 * X["rare"]
+    return X.assign(rare=X["rare"][:120], part=X["full"][:3000]), y
+
+
+def test_a_column_counts_only_for_the_rows_that_it_fills():
+    X, y = sparse_table()
+    path = tfs.fscmrmr(X, y).to_frame().set_index("feature")
+    assert path.index[0] == "full"
+    for name, share in {"full": 1, "rare": 0.02, "part": 0.5}.items():
+        expected = share * tfs.mutual_information(X[name], y)
+        assert path.loc[name, "relevance"] == pytest.approx(expected)
+    shared = tfs.fscmrmr(X[["full", "part"]], y).to_frame()["redundancy"].iloc[1]
+    assert shared == pytest.approx(0.5 * tfs.mutual_information(X["full"], X["part"]))
+
+
+def test_the_setting_nearest_matlab_scores_a_column_on_its_own_rows():
+    X, y = sparse_table()
+    result = tfs.fscmrmr(X, y, lookahead=False, noise_gate=False)
+    assert result.idx[0] == 1
+    assert result.scores[1] == tfs.mutual_information(X["rare"], y, lookahead=False)
+
+
+def test_a_weak_trend_passes_the_gate_in_a_small_study():
+    """Spearman's test at the same level finds a correlation of 0.3 in nine such tables of ten."""
+    found = 0
+    for rng in map(np.random.default_rng, range(50)):
+        X = rng.normal(size=(200, 10))
+        found += tfs.fsrmrmr(X, 0.3 * X[:, 0] + 0.954 * rng.normal(size=200)).scores[0] > 0
+    assert found >= 38
 
 
 def test_priors_reweight_the_classes_and_let_no_noise_in():

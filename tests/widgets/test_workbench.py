@@ -97,6 +97,35 @@ def test_the_other_methods_run_and_show_every_view(frame, method, monkeypatch):
         assert ("<td>a</td>" if view == "What each picked" else "<img") in panel.shown.value
 
 
+def test_a_ranking_takes_counts_or_weights_and_a_comparison_refuses_them(frame):
+    rows = (frame[["a", "b", "noise0"]] > 0).assign(status=frame["status"])
+    panel = bench(rows.value_counts().reset_index(), "MRMR")
+    choose(panel.counts, "count")
+    panel.run()
+    expected = tfs.MRMRSelector(3).fit(rows.drop(columns="status"), rows["status"])
+    pd.testing.assert_frame_equal(panel.result.path_, expected.path_)
+
+    choose(panel.weights, "count")
+    panel.run()
+    assert "a column of their own" in said(panel)
+    choose(panel.counts, "(one case")
+    panel.run()
+    assert "sample_weight=frame['count']" in panel.code
+    choose(panel.method, "Compare")
+    panel.run()
+    assert "takes no weights or counts" in said(panel)
+
+
+def test_a_ranking_allows_for_the_patient_column():
+    X, y = planted(rows=100, noise=30)
+    panel = bench(
+        X.filter(like="noise").assign(status=y, id=X.index).loc[X.index.repeat(10)], "MRMR"
+    )
+    choose(panel.groups, "id")
+    panel.run()
+    assert not panel.result.scores_.any()
+
+
 def test_a_measurement_can_be_ranked_for(frame):
     panel = bench(frame.assign(status=frame["a"] * 2 + frame["b"]), "MRMR", validate=True)
     panel.run()

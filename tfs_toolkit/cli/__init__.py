@@ -27,6 +27,9 @@ _FLAGS = {  # how Python's messages name an argument, and what is typed here
     r"Cut a measurement .* fsrmrmr\.": "To rank for a measurement, use tfs rank.",
     r"(?<=declare it )as groups\b": "with --groups",
     r"^groups\b": "The --groups column",
+    r"^counts\b": "The --counts column",
+    r"(?<=give them )as counts\b": "with --counts",
+    r"\bas sample_weight\b": "with --weights",
     r"^y\b": "The target",
     r"(?<=[^,] )y\b": "the target",
 }

@@ -64,8 +64,13 @@ def parser() -> argparse.ArgumentParser:
         ("--missing-value", "CODE", "a code, such as 999, that means missing"),
     ]:
         add(flag, metavar=name, action="append", default=[], help=f"{what} (may be repeated)")
-    add("--groups", metavar="COLUMN", help="a column, such as a patient's, that no split divides")
-    add("--weights", metavar="COLUMN", help="a column of row weights")
+    add("--groups", metavar="COLUMN", help="rows that belong together, such as a patient's")
+    add("--weights", metavar="COLUMN", help="relative weights, such as a survey's")
+    add(
+        "--counts",
+        metavar="COLUMN",
+        help="in a frequency table, the cases that each row stands for",
+    )
     add("--seed", metavar="N", type=int, default=0, help="default: 0")
     add("--format", choices=["table", "csv", "json"], default="table", help="default: table")
     add("--chart", metavar="OUT", type=_out_file, help="write a chart: .png, .svg, .pdf or .html")

@@ -60,15 +60,15 @@ def fit(options: argparse.Namespace) -> tuple[Any, Any, dict[str, Any]]:
         raise ValueError(f"Name the column to predict with --target: {listing(frame, 12)}.")
     if target != own_target:
         focus = None
-    weighting, grouping, excluded = (
-        _columns(frame, options, option) for option in ("weights", "groups", "exclude")
-    )
-    if target in [*weighting, *grouping]:
-        raise ValueError("The target cannot also be the column of --groups or --weights.")
-    weights, groups = (frame[names[0]] if names else None for names in (weighting, grouping))
-    X = frame.drop(columns=[target, *weighting, *grouping, *excluded])
+    roles = {"sample_weight": "weights", "groups": "groups", "counts": "counts"}
+    per_row = {
+        name: label for name, flag in roles.items() for label in _columns(frame, options, flag)
+    }
+    if len({target, *per_row.values()}) <= len(per_row):
+        raise ValueError("The target, --groups, --weights and --counts cannot share a column.")
+    X = frame.drop(columns=[target, *per_row.values(), *_columns(frame, options, "exclude")])
     y = frame[target]
-    rows = {"X": X, "y": y, "sample_weight": weights, "groups": groups}
+    rows = {"X": X, "y": y} | {name: frame[label] for name, label in per_row.items()}
     if options.command == "rank":
         method = "rank"
         own = {name: vars(options)[name] for name in ("task", "criterion", "use_missing")}

@@ -55,6 +55,11 @@ def rank_table(
     start = time.perf_counter()
     rows = labelled_rows(X, y, weights, groups, options.missing_values, counts)
     weights, notes = rows.weights, rows.notes
+    if "Weights" in rows.about and options.max_features:  # MATLAB's call forms have no counts
+        notes.append(
+            "The weights are read as relative, so their scale does not matter. If each says how "
+            "many cases its row stands for, give them as counts."
+        )
     response, prior_weights = _read_response(rows.y, weights, options, notes)
     table = learn_table(rows.frame, options.categorical, options.missing_values)
     required = positions(table.labels, as_list(options.required), "required")

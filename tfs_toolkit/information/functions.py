@@ -47,9 +47,10 @@ def fsrmrmr(
     criterion : {"miq", "mid"}
         Relevance over redundancy, or relevance minus redundancy.
     lookahead : bool
-        Test a 4 x 4 cut before leaving a cell whole, which finds U shapes and circles.
+        Test finer grids too, which finds weak trends, U shapes, circles and seasons.
     noise_gate : bool
-        A predictor competes only if its dependence is significant at 0.05 / predictors.
+        A predictor competes only if its dependence is significant at 0.05 / predictors, and its
+        relevance and redundancy count only for the share of the rows that it fills.
     missing_values : list, or dict from column label to list, optional
         Codes, such as 999, that mean "missing". They apply to y too, which a dict may name.
     required : list of column labels, optional

@@ -1,11 +1,8 @@
 """Rows that belong together, such as a patient's visits or a hospital's patients.
 
-Such rows repeat each other, so a test of x against y counts them as fewer, by the design effect
-
-    1 + (rows in a typical row's group - 1) * likeness of x * likeness of y      (Moulton, 1986)
-
-where a likeness is the correlation between two rows of one group. `tabulate` applies it. It is 1
-if either varies freely within groups, and a group's size if both are constant there.
+Such rows repeat each other, so `effective_row` counts them as fewer, as far as they are alike in
+both variables of a pair. A few large groups are then worth few rows, so a column that varies
+within them is also tested there.
 """
 
 from typing import NamedTuple

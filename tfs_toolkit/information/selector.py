@@ -18,8 +18,8 @@ class MRMRSelector(TableSelector):
     Parameters
     ----------
     max_features : int or "auto"
-        "auto" cuts where the score halves in one step or falls to a tenth of the first, unless
-        the next feature is nearly free of redundancy. It keeps none that shows no dependence.
+        "auto" cuts where more features stop adding information about y. It keeps none that shows
+        no dependence.
     task : {"auto", "regression", "classification"}
         "auto" takes labels, and whole numbers with at most 20 values, for classes.
     required : list of columns, optional
@@ -45,7 +45,7 @@ class MRMRSelector(TableSelector):
     >>> import tfs_toolkit as tfs
     >>> cars = tfs.datasets.load("cars")
     >>> tfs.MRMRSelector().fit(cars.X, cars.y).selected_
-    ['Displacement', 'Model_Year']
+    ['Displacement', 'Model_Year', 'Weight', 'Cylinders', 'Horsepower']
     """
 
     _parameter_constraints: ClassVar[dict] = {

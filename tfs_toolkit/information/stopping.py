@@ -50,7 +50,8 @@ def until_nothing_is_added(
         # Rows that are weighted unevenly, or are alike within groups, count for fewer.
         unit = tabulate(estimator, pick.feature, target).unit
         cost = max(unit / estimator.weights.total, 1 / len(rows))
-        fit = _extend(fit, *columns(pick.feature), cost)
+        plain, curved = columns(pick.feature)
+        fit = _extend(fit, plain, curved, cost)
 
         # Curves miss a season, or a change of spread. But whatever the shape, a pick adds about
         # its relevance, less all that it shares with earlier picks, or more.

@@ -27,7 +27,9 @@ def ranked(X: Any, y: Any, criterion: str) -> tuple[list[str], np.ndarray, np.nd
     if len(path) < 2:
         raise ValueError("Fewer than two columns show a dependence on y, so there are no steps.")
     frame = named_columns(labelled_rows(X, y).frame, list(path["feature"]))
-    shared = tfs.mutual_information_matrix(frame)
+    present = frame.notna().to_numpy(float)
+    filled = present.T @ present / len(frame)  # a pair counts only for the rows that have both
+    shared = tfs.mutual_information_matrix(frame) * filled
     return list(map(str, path["feature"])), path["relevance"].to_numpy(), shared.to_numpy()
 
 

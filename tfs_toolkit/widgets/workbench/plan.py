@@ -29,7 +29,7 @@ class Plan:
     exclude: tuple[int, ...] = ()
     categorical: tuple[int, ...] = ()
     missing_values: tuple[Any, ...] = ()
-    groups: int | None = None
+    per_row: dict[str, int] = field(default_factory=dict)  # groups, sample_weight and counts
     costs: dict[int, float] = field(default_factory=dict)
     budget: float | None = None
     validate: bool = False
@@ -40,18 +40,20 @@ class Plan:
 
     def code(self) -> tuple[str, str]:
         """Statements that take `frame` and `tfs` and leave `result`, and any for `evaluation`."""
-        if self.groups == self.target:
-            raise ValueError("The target cannot also be the column that groups the rows.")
-        dropped = dict.fromkeys([self.target, *self.exclude, *{self.groups} - {None}])
+        if self.target in self.per_row.values():
+            raise ValueError("The target cannot also be the patient column, weights or counts.")
+        if len(set(self.per_row.values())) < len(self.per_row):
+            raise ValueError("The patients, weights and counts each need a column of their own.")
+        if self.method == "compare" and set(self.per_row) - {"groups"}:
+            raise ValueError("A comparison takes no weights or counts. Choose another Method.")
+        dropped = dict.fromkeys([self.target, *self.exclude, *self.per_row.values()])
         if len(dropped) == self.frame.shape[1]:
             raise ValueError("No column is left to choose from. Exclude fewer.")
         lines = [
             f"X = frame.drop(columns={self._labels(dropped)})",
             f"y = frame[{self._label(self.target)}]",
         ]
-        grouped = {}
-        if self.groups is not None:
-            grouped["groups"] = f"frame[{self._label(self.groups)}]"
+        rows = {name: f"frame[{self._label(j)}]" for name, j in self.per_row.items()}
 
         reading, priced = {}, {}
         if categorical := [j for j in self.categorical if j not in dropped]:
@@ -71,15 +73,15 @@ class Plan:
                 priced["selectors"] = (
                     f"{{'with_costs': {call('tfs.TargetFocusedSelector', **thrifty)}}}"
                 )
-            options = focus | size | reading | grouped | priced
+            options = focus | size | reading | rows | priced
             return "\n".join([*lines, f"result = {call('tfs.compare', 'X', 'y', **options)}"]), ""
         if self.method == "rank":  # a ranking has no focus, but its evaluation does
-            settings, options = size | reading, grouped | focus
+            settings, options = size | reading, rows | focus
         else:
-            settings, options = focus | size | thrifty | reading | {"random_state": "0"}, grouped
+            settings, options = focus | size | thrifty | reading | {"random_state": "0"}, rows
         recipes = selector_recipes(self.method, "X.shape[1]", **settings)
         selector, validated = (call(f"tfs.{maker}", **arguments) for maker, arguments in recipes)
-        lines += [f"selector = {selector}", f"result = {call('selector.fit', 'X', 'y', **grouped)}"]
+        lines += [f"selector = {selector}", f"result = {call('selector.fit', 'X', 'y', **rows)}"]
         judged = "result" if validated == selector else validated
         validating = f"evaluation = {call('tfs.evaluate', judged, 'X', 'y', **options)}"
         return "\n".join(lines), validating * self.validate

@@ -35,6 +35,8 @@ class Settings:
         self.method = field(w.Dropdown, "Method", options=list(METHODS.items()))
         self.max_features = field(w.Text, "Most features", placeholder="the method's default")
         self.groups = field(w.Dropdown, "Patient column")
+        self.weights = field(w.Dropdown, "Survey weights")
+        self.counts = field(w.Dropdown, "Counts")
         self.missing_values = field(w.Text, "Missing codes", placeholder="such as 999, pending")
         self.exclude = field(w.SelectMultiple, "Exclude", rows=6)
         self.categorical = field(w.SelectMultiple, "Categories", rows=6)
@@ -54,7 +56,12 @@ class Settings:
             box.observe(lambda _: self._list_classes(self._focus_label()), "value")
         self.method.observe(self._enable, "value")
         task = (self.target, self.focus, self.method, self.max_features)
-        columns = (self.groups, self.missing_values, self.exclude, self.categorical)
+        self._per_row = {
+            "groups": self.groups,
+            "sample_weight": self.weights,
+            "counts": self.counts,
+        }
+        columns = (*self._per_row.values(), self.missing_values, self.exclude, self.categorical)
         self._boxes = (*task, *columns, self.costs, self.budget)
         return wrapped(*self._boxes)
 
@@ -72,7 +79,7 @@ class Settings:
             exclude=self.exclude.value,
             categorical=self.categorical.value,
             missing_values=read_codes(self.missing_values.value),
-            groups=chosen(self.groups),
+            per_row={name: m.value for name, m in self._per_row.items() if chosen(m) is not None},
             costs=read_costs(self.costs.value, self.frame) if priced else {},
             budget=read_number(self.budget.value, "The budget") if priced else None,
             validate=self.validate.value and not self.validate.disabled,
@@ -94,7 +101,12 @@ class Settings:
             before, menu.options = menu.label, columns
             menu.value = [where[label] for label in before if label in where]
             lost += [menu.description] * (len(menu.value) < len(before))
-        for menu, nothing in [(self.target, "(choose)"), (self.groups, "(one row each)")]:
+        for menu, nothing in [
+            (self.target, "(choose)"),
+            (self.groups, "(one row each)"),
+            (self.weights, "(all equal)"),
+            (self.counts, "(one case a row)"),
+        ]:
             before = None if chosen(menu) is None else menu.label
             menu.options = [(nothing, NOTHING), *columns]
             menu.value = NOTHING if before is None else where.get(before, NOTHING)
