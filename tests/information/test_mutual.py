@@ -67,6 +67,14 @@ def test_a_season_is_found_along_either_side(wave, periods):
         assert tfs.mutual_information(time, level > 0) > 0.5  # of log 2
 
 
+@pytest.mark.parametrize("periods", [8, 20])
+def test_a_season_is_not_lost_when_the_first_cuts_find_a_part_of_it(periods):
+    rng = np.random.default_rng(0)
+    for time in rng.uniform(0, periods, (100, 3000)):
+        season = np.sin(2 * np.pi * time) + 0.1 * rng.normal(size=3000)
+        assert tfs.mutual_information(time, season) > 0.5
+
+
 @pytest.mark.parametrize("squares", [8, 12, 16])
 def test_a_fine_chequerboard_holds_most_of_its_one_bit(squares):
     x, y = np.random.default_rng(0).uniform(0, squares, (2, 20_000))

@@ -31,9 +31,10 @@ from tfs_toolkit.information.grid import (
     weight_in,
     within,
 )
-from tfs_toolkit.information.independence import CRITICAL, FIVE_PERCENT, z_score
+from tfs_toolkit.information.independence import CRITICAL, FIVE_PERCENT, misfit, z_score
 from tfs_toolkit.information.patterns import fine_pattern, trend, unevenness
 
+_PLENTY = 1.0  # nats, which is nearly all that strips in three parts could show
 _CLEAR_TREND = 7.88  # chance passes it one time in 200, so independent pairs stay at exactly 0
 
 
@@ -60,10 +61,11 @@ def _same_variable(table: np.ndarray, mass: np.ndarray) -> bool:
 
 
 @compiled(error_model="numpy")
-def _descend(pair: Pair, grids: tuple, lookahead: bool, cells: np.ndarray) -> tuple[float, int]:
-    """Cut each cell of a grid for as long as it is uneven. Returns the nats, and how many cells.
+def _descend(pair: Pair, grids: tuple, lookahead: bool, cells: np.ndarray) -> tuple:
+    """Cut each cell of a grid for as long as it is uneven.
 
-    `grids` holds that grid, its halves, and room for its quarters.
+    `grids` holds that grid, its halves, and room for its quarters. Returns the final cells' nats,
+    their chi-square statistic, and their number.
     """
     table, mass, unit, bins, ordered = pair
     grid, halves, quarters = grids
@@ -73,7 +75,8 @@ def _descend(pair: Pair, grids: tuple, lookahead: bool, cells: np.ndarray) -> tu
         for j in range(grid.parts[Y])
         if max(ordered) > 0 or weight_in(table, *bins_of(grid, i, j)) > 0
     ]
-    information, found, total, deeper = 0.0, 0, mass[X, bins[X]], waiting[:0]
+    information, explained, found = 0.0, 0.0, 0
+    total, deeper = mass[X, bins[X]], waiting[:0]
     while waiting:  # the cells of one depth
         refine(table, mass, ordered, halves, quarters)
         deeper.clear()
@@ -94,13 +97,14 @@ def _descend(pair: Pair, grids: tuple, lookahead: bool, cells: np.ndarray) -> tu
                 continue
             nats = weight / total * math.log(weight * total / area) if weight > 0 else 0.0
             information += nats
+            explained += misfit(weight, area / total) / unit if area > 0 else 0.0
             if found < len(cells):
                 cells[found, 0], cells[found, 1], cells[found, 2], cells[found, 3] = x0, x1, y0, y1
                 cells[found, 4], cells[found, 5] = weight / total, nats
             found += 1
         waiting, deeper = deeper, waiting
         grid, halves, quarters = halves, quarters, grid
-    return information, found
+    return information, explained, found
 
 
 @compiled(error_model="numpy")
@@ -126,18 +130,19 @@ def estimate(estimator: Estimator, a: int, b: int, cells: np.ndarray) -> tuple[f
         if rising > _CLEAR_TREND:
             z = max(z, z_score(rising, 1.0))
     if z > FIVE_PERCENT or (not any_order and bins[X] > 1 and _same_variable(table, mass)):
-        information, found = _descend(pair, (halves, quarters, grid), estimator.lookahead, cells)
+        grids = halves, quarters, grid
+        information, explained, found = _descend(pair, grids, estimator.lookahead, cells)
     else:
-        information, found = 0.0, 1
+        information, explained, found = 0.0, 0.0, 1
         if len(cells):
             cells[0] = 0.0, float(bins[X]), 0.0, float(bins[Y]), 1.0, 0.0
 
-    if estimator.lookahead:
-        fine_z, parts = fine_pattern(pair, grid, information)
+    if estimator.lookahead and information < _PLENTY:
+        fine_z, parts = fine_pattern(pair, grid, explained)
         if fine_z > FIVE_PERCENT:
             lay_evenly(pair, parts, grid)
             refine(table, mass, ordered, grid, halves)
-            information, found = _descend(pair, (grid, halves, quarters), True, cells)
+            information, _, found = _descend(pair, (grid, halves, quarters), True, cells)
             z = max(z, fine_z)
     if estimator.per_row:
         information *= total / estimator.weights.total

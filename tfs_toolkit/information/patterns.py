@@ -76,11 +76,9 @@ def trend(pair: Pair, grid: Grid) -> float:
 
 
 @compiled(error_model="numpy")
-def fine_pattern(pair: Pair, grid: Grid, known: float) -> tuple[float, tuple]:
-    """The z-score and the parts of the fine grid that best shows more than `known` nats."""
-    total = pair.mass[X, pair.bins[X]]
-    rows = total / pair.unit
-    explained = 2 * rows * known  # as a chi-square statistic
+def fine_pattern(pair: Pair, grid: Grid, explained: float) -> tuple[float, tuple]:
+    """The z-score and the parts of the fine grid that shows most beyond a known statistic."""
+    rows = pair.mass[X, pair.bins[X]] / pair.unit
     best_z, best = -np.inf, _FINE_GRIDS[0]
     for parts in _FINE_GRIDS:
         if _is_finer_than_the_data(pair, parts, rows):
