@@ -8,10 +8,11 @@ within them is also tested there.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
 
 from tfs_toolkit.information.binning import Binned
+from tfs_toolkit.information.compiling import compiled
 from tfs_toolkit.information.terms import terms
+from tfs_toolkit.lazy import import_late
 
 _STRICTER = 4  # the test within groups is a column's second chance
 _TINY = 1e-9
@@ -66,6 +67,7 @@ class Grouping(NamedTuple):
         products = np.bincount(groups, w * x[codes[a], k] * y[codes[b], m])
         each = (products - x_sums[:, k] * y_sums[:, m] / size[:, 0]) / size[:, 0]  # (groups,)
         t = abs(each.mean()) / np.sqrt(each.var(ddof=1) / len(each) + _TINY**2)
+        special = import_late("scipy.special")
         p = 2 * z.size * max(special.stdtr(len(each) - 1, -t), _STRICTER * special.ndtr(-z[k, m]))
         spreads = x_squares[:, k].sum() * (self.weights @ y[codes[b], m] ** 2)
         return covariance[k, m] ** 2 / (spreads + _TINY) / 2, -special.ndtri(min(p, 1))
@@ -74,6 +76,11 @@ class Grouping(NamedTuple):
         return self.weights * (self.data.codes[j] < self.data.bins[j])
 
 
+@compiled()
 def _sums(by: np.ndarray, codes: np.ndarray, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The weighted sum of the rows' values[code], for each value of `by`."""
-    return sparse.coo_array((weights, (by, codes)), (by.max() + 1, len(values))) @ values
+    sums = np.zeros((by.max() + 1, values.shape[1]))
+    for row in range(len(by)):
+        for term in range(values.shape[1]):
+            sums[by[row], term] += weights[row] * values[codes[row], term]
+    return sums
