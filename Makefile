@@ -35,11 +35,15 @@ address: $(VENV)/.has-lab
 
 benchmark: $(VENV)/.has-benchmarks
 	$(BIN)/python -m benchmarks.quality
+	$(BIN)/python -m benchmarks.studies
+	$(BIN)/python -m benchmarks.simulations
+	$(BIN)/python -m benchmarks.budgets
 	$(BIN)/python -m benchmarks.resources
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.shapes
 	$(BIN)/python -m benchmarks.networks
 	$(BIN)/python -m benchmarks.ranking
+	$(BIN)/python -m benchmarks.ranking_studies
 	$(BIN)/python -m benchmarks.explorers
 	$(BIN)/python -m benchmarks.evaluation
 	$(BIN)/python -m benchmarks.tuning

@@ -15,9 +15,9 @@ def planted(rows=500, noise=6, seed=0, bias=-1.5):
     return X, pd.Series(np.where(rng.logistic(size=rows) < logit, "ill", "well"))
 
 
-def select(X, y, sample_weight=None, groups=None, **parameters):
+def select(X, y, sample_weight=None, groups=None, counts=None, **parameters):
     selector = tfs.TargetFocusedSelector(**{"random_state": 0, "progress": False, **parameters})
-    return selector.fit(X, y, sample_weight=sample_weight, groups=groups)
+    return selector.fit(X, y, sample_weight=sample_weight, groups=groups, counts=counts)
 
 
 def notes(selector):

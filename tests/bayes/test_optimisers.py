@@ -21,16 +21,19 @@ def with_bias(columns):
     return np.column_stack([np.ones(len(columns)), columns])
 
 
-def test_gaussian_posterior_is_the_closed_form(cancer):
-    fitted = tfs.VariationalClassifier(likelihood="gaussian").fit(cancer.X, cancer.y)
+@pytest.mark.parametrize("bias_scale", [1, 5])
+def test_gaussian_posterior_is_the_closed_form(cancer, bias_scale):
+    fitted = tfs.VariationalClassifier(likelihood="gaussian", bias_scale=bias_scale)
+    fitted.fit(cancer.X, cancer.y)
     X, Y = with_bias(fitted.encode(cancer.X)), indicators(cancer.y, fitted.classes_)
-    precision = X.T @ X + np.eye(31)
+    prior = np.diag([bias_scale**2, *[1] * 30])
+    precision = X.T @ X + np.linalg.inv(prior)
     mean, sd = (fitted.posterior_[name].to_numpy().reshape(2, 31) for name in ("mean", "sd"))
     np.testing.assert_allclose(mean.T, np.linalg.solve(precision, X.T @ Y), atol=1e-4)
     np.testing.assert_allclose(sd, np.tile(np.diag(precision) ** -0.5, (2, 1)), rtol=1e-5)
 
     # The ELBO falls short of the exact evidence by KL(q || posterior), which is known too.
-    evidence = stats.multivariate_normal(cov=X @ X.T + np.eye(len(X))).logpdf(Y.T).sum()
+    evidence = stats.multivariate_normal(cov=X @ prior @ X.T + np.eye(len(X))).logpdf(Y.T).sum()
     gap = np.log(np.diag(precision)).sum() - np.linalg.slogdet(precision)[1]
     assert fitted.elbo_ == pytest.approx(evidence - gap, abs=0.01)
 
@@ -46,7 +49,7 @@ def test_gaussian_posterior_is_the_closed_form(cancer):
 def test_fast_elbo_matches_a_long_adam_run_as_the_layer_computes_it(name, width, likelihood):
     data = tfs.datasets.load(name)
     table, y = data.X.iloc[:1000, -width:], data.y[:1000]
-    fast = tfs.VariationalClassifier(likelihood=likelihood).fit(table, y)
+    fast = tfs.VariationalClassifier(likelihood=likelihood, bias_scale=1).fit(table, y)
     X, Y = fast.encode(table), indicators(y, fast.classes_)
     tf.keras.utils.set_random_seed(0)
     long_run = CandidateModel(width, Y.shape[1], likelihood, steps=20_000).fit(X, Y)
@@ -81,7 +84,7 @@ def test_elbo_with_rare_outlying_rows_matches_exact_quadrature():
     rng = np.random.default_rng(0)
     table = np.column_stack([rng.normal(size=2000), np.arange(2000) < 4, rng.lognormal(0, 2, 2000)])
     y = rng.logistic(size=2000) < table[:, 0] - 2 + 3 * table[:, 1] + 0.02 * table[:, 2]
-    fitted = tfs.VariationalClassifier().fit(table, y)
+    fitted = tfs.VariationalClassifier(bias_scale=1).fit(table, y)
     X, sign = with_bias(fitted.encode(table)), np.where(y, 1, -1)
     nodes, weights = special.roots_hermitenorm(60)
 

@@ -71,9 +71,9 @@ def test_the_keras_model_holds_the_posterior_behind_the_predictions():
     selector = select(data.X[:900], data.y[:900], focus=data.focus, max_features=3, cv=None)
     [layer] = selector.model_.layers
     assert isinstance(layer, load("tensorflow_probability.python.layers").DenseReparameterization)
-    for prior in (layer.kernel_prior, layer.bias_prior):
+    for prior, scale in [(layer.kernel_prior, 1), (layer.bias_prior, 5)]:
         assert not prior.mean().numpy().any()
-        assert (prior.stddev().numpy() == 1).all()
+        assert (prior.stddev().numpy() == scale).all()
 
     X = data.X[-40:]
     encoded = selector.encode(X)

@@ -41,7 +41,7 @@ def test_normal_scores_are_numpys_interpolation_with_ties_gaps_and_new_extremes(
 @pytest.mark.parametrize("seed", range(3))
 def test_a_u_shape_is_found_and_a_straight_effect_stays_straight(seed):
     X, y, _ = bent(seed=seed)
-    selector = select(X, y, focus=True)
+    selector = select(X, y, focus=True, max_features=2)
     assert (selector.selected_, selector.curved_) == (["u", "line"], ["u"])
     assert selector.candidates_.groupby("step")["curved"].first().tolist()[:2] == [True, False]
     assert "u" not in select(X, y, focus=True, curves=False).selected_
@@ -74,14 +74,16 @@ def test_tied_and_missing_values_give_tame_columns():
 def test_a_curved_gain_matches_a_logistic_regression_on_the_same_columns():
     X, y, _ = bent(rows=800)
     selector = select(X[["u"]], y, focus=True, cv=None)
-    assert selector.encoded_names_ == ["u (rank)", "u (upper bend)", "u (lower bend)"]
+    assert selector.encoded_names_[:3] == ["u (rank)", "u (upper bend)", "u (lower bend)"]
 
     def score(columns):
         Z = np.column_stack([np.ones(len(y)), *columns]) * 2**0.5
         p = LogisticRegression(fit_intercept=False, tol=1e-9).fit(Z, y).predict_proba(Z)[:, 1]
         return np.log(np.where(y, p, 1 - p)).sum() - (1 - 1 / (1 + p * (1 - p) @ Z**2)).sum()
 
-    assert selector.scores_[0] == pytest.approx(score(selector.encode(X).T) - score([]), abs=0.5)
+    assert selector.scores_[0] == pytest.approx(
+        score(selector.encode(X).T[:3]) - score([]), abs=0.5
+    )
 
 
 def test_one_wild_value_does_not_flatten_a_good_column():

@@ -30,7 +30,8 @@ def selector():
 def test_known_odds_ratios_are_recovered(selector, feature, contrast, truth):
     row = selector.effects().set_index(["feature", "contrast"]).loc[feature, contrast]
     assert row["odds_ratio"] == pytest.approx(truth, rel=0.2)
-    assert row["low"] < row["odds_ratio"] < row["high"] < 1.3 * row["low"]
+    widest = 1.4 if feature == "sodium" else 1.3  # a curve's shape is in doubt too
+    assert row["low"] < row["odds_ratio"] < row["high"] < widest * row["low"]
 
 
 def test_an_interval_is_as_wide_as_walds_for_a_two_by_two_table():

@@ -18,11 +18,10 @@ from tests.helpers import select
 
 
 def declared_exceptions(estimator):
-    if isinstance(estimator, tfs.MRMRSelector):
-        return {"check_sample_weight_equivalence_on_dense_data": "weights are relative"}
+    declared = {"check_sample_weight_equivalence_on_dense_data": "weights are relative"}
     if getattr(estimator, "threshold", None) == "f1":
-        return {"check_classifiers_train": "predict uses a threshold, not the argmax"}
-    return {}
+        declared["check_classifiers_train"] = "predict uses a threshold, not the argmax"
+    return declared
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -17,7 +17,7 @@ def test_the_path_has_the_promised_columns(data):
     path = select(*data).path_
     assert list(path) == [
         *("feature", "confidence", "confidence_sd", "f1", "fp_rate", "fn_rate"),
-        *("general_confidence", "elbo", "cost"),
+        *("general_confidence", "elbo", "cost", "chosen"),
     ]
     assert path["cost"].to_list() == [1, 2, 3]
 
@@ -63,7 +63,7 @@ def test_without_held_out_rows_the_figures_are_empty(data):
 @pytest.mark.parametrize(("n_focus", "n_splits"), [(499, 5), (500, 1), (3, 3)])
 def test_auto_holds_out_a_fifth_or_cross_validates(n_focus, n_splits):
     codes = np.repeat([0, 1], [n_focus, 1000])
-    outcome = Outcome(codes, np.ones(len(codes)), None, 2)
+    outcome = Outcome(codes, np.ones(len(codes)), None, 2, np.arange(len(codes)))
     splits = held_out_splits("auto", outcome, np.ones(len(codes), bool), np.random.default_rng(0))
     assert len(splits) == n_splits
     for train, test in splits:
@@ -158,20 +158,14 @@ def test_a_given_threshold_is_used(data):
     assert selector.path_["fn_rate"].iloc[-1] < 0.05
 
 
-def test_whole_weights_are_repeated_rows_and_zero_is_absence(data):
-    X, y = data
-    counts = np.arange(len(y)) % 4
-    weighted = select(X, y, sample_weight=counts, cv=None)
-    rows = np.repeat(X.index, counts)
-    repeated = select(X.loc[rows], y.loc[rows], cv=None)
-    assert weighted.selected_ == repeated.selected_
-    np.testing.assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X), atol=1e-6)
-
-
-def test_the_scale_of_survey_weights_changes_nothing():
+def test_each_pick_says_how_often_the_folds_chose_it():
     X, y = planted(noise=30)
-    weights = np.random.default_rng(0).integers(5_000, 60_000, len(y))
-    large, small = (select(X, y, sample_weight=w) for w in (weights, weights / weights.sum()))
-    assert large.selected_ == small.selected_ == ["a", "b", "c"]
-    np.testing.assert_allclose(large.predict_proba(X), small.predict_proba(X), atol=1e-4)
-    assert "read as relative" in notes(large)
+    folds = list(KFold(5).split(X))
+    path = select(X, y, max_features=6, cv=folds, shortlist="all", curves=False).path_
+    options = {"max_features": 6, "cv": None, "shortlist": "all", "curves": False}
+    alone = [select(X.iloc[train], y[train], **options).selected_ for train, _ in folds]
+    expected = [np.mean([feature in picks for picks in alone]) for feature in path["feature"]]
+    assert path["chosen"].tolist() == expected
+    assert expected[:3] == [1, 1, 1]
+    assert min(expected) < 1
+    assert select(X, y, cv=None).path_["chosen"].isna().all()

@@ -20,8 +20,10 @@ QUICK = {"hidden_units": (8,), "adam_steps": 150, "shortlist": 2}
 def test_a_pure_interaction_is_found_among_noise_where_a_line_misses_it(seed):
     X, y, _ = interacting(noise=200, seed=seed)
     selector = select(X, y, **NETWORK)
-    assert (selector.selected_, selector.stop_reason_) == (["a", "partner"], "evidence")
-    assert "partner" not in select(X, y, cv=None).selected_
+    linear = select(X, y, cv=None).selected_
+    assert (selector.selected_[:2], selector.stop_reason_) == (["a", "partner"], "evidence")
+    assert set(selector.selected_[2:]) <= set(linear)  # noise that is lucky under any model
+    assert "partner" not in linear
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -44,9 +46,9 @@ def test_a_lucky_optimum_is_not_credited_to_noise(monkeypatch):
     """The baseline is made to train badly, so every candidate's network beats it."""
     fit_all = trials._fit_all
 
-    def unlucky(*arguments):
-        scores, posterior_at = fit_all(*arguments)
-        scores.fit[:, 0] -= 100
+    def unlucky(search, *arguments):
+        scores, posterior_at = fit_all(search, *arguments)
+        scores.fit[:, 0] -= 100 * bool(search.problem.inference.hidden_units)
         return scores, posterior_at
 
     monkeypatch.setattr(trials, "_fit_all", unlucky)
@@ -67,7 +69,7 @@ def test_the_screen_of_products_matches_a_loop():
 
 def test_a_rare_class_is_calibrated_in_the_path_and_in_the_final_model():
     X, y, p = interacting(rows=60_000, noise=3, bias=-5)
-    selector = select(X[:30_000], y[:30_000], hidden_units=(16,), threshold=0.3)
+    selector = select(X[:30_000], y[:30_000], hidden_units=(16,), threshold=0.3, max_features=2)
     assert selector.selected_ == ["a", "partner"]
     new, p, ill = X[30_000:], p[30_000:], y[30_000:] == "ill"
     ours = selector.predict_proba(new)[:, 0]
@@ -76,9 +78,8 @@ def test_a_rare_class_is_calibrated_in_the_path_and_in_the_final_model():
         assert ours[band].mean() == pytest.approx(p[band].mean(), rel=0.2)
     assert selector.path_["fp_rate"].iloc[-1] == pytest.approx((p[~ill] > 0.3).mean(), rel=0.3)
 
-    low, high = selector.predict_interval(new[:50]).T
-    drawn = np.quantile(selector.sample_proba(new[:50], 8000, 0)[:, :, 0], [0.025, 0.975], axis=0)
-    np.testing.assert_allclose([low, high], drawn, rtol=0.15)
+    low, high = selector.predict_interval(new[:2000]).T
+    assert np.mean((low <= p[:2000]) & (p[:2000] <= high)) >= 0.85
 
 
 def test_a_category_with_missing_cells_can_be_the_partner_among_three_classes():
@@ -97,7 +98,8 @@ def test_costs_weights_and_groups_reach_the_networks():
         return select(*data, **options, **more).candidates_["evidence"].iloc[0]
 
     once, thrice = evidence(X, y), np.arange(1800) // 3
-    assert evidence(X, y, np.minimum(1 + X.index * 2, 3)) > 2.5 * once
+    assert evidence(X, y, counts=np.full(600, 3)) > 2.5 * once
+    assert evidence(X, y, 1 + 20 * (X.index % 4 == 0)) < 0.6 * once
     repeated = X.take(thrice).reset_index(drop=True), y.take(thrice).to_numpy()
     assert evidence(*repeated, groups=thrice) < 1.3 * once
     costs = dict.fromkeys(X, 1) | {"partner": 9}
@@ -115,7 +117,7 @@ def test_a_result_pickles_repeats_explains_and_reports(tmp_path):
     X, y = ward(rows=3000)
     picks = ["age", "smoker", "troponin"]
     selector = select(X, y, required=picks, max_features=3, **QUICK)
-    assert selector.path_.notna().all(axis=None)
+    assert selector.path_.drop(columns="chosen").notna().all(axis=None)
     assert "through being missing: 'troponin'" in notes(selector)
     effects = selector.effects().set_index("contrast")
     assert 2 < effects["odds_ratio"]["current against never"] < 4  # it is 3

@@ -74,7 +74,7 @@ def test_the_preset_decides_by_argmax_and_takes_overrides(cancer):
 )
 def test_training_samples(balance, rows, totals):
     codes = np.repeat([0, 1, 2], [600, 9000, 50])
-    outcome = Outcome(codes, np.ones(len(codes)), None, 3)
+    outcome = Outcome(codes, np.ones(len(codes)), None, 3, np.arange(len(codes)))
     sample = training_sample(outcome, np.arange(len(codes)), balance, np.random.default_rng(0))
     assert np.bincount(codes[sample.rows]).tolist() == rows
     np.testing.assert_allclose(np.bincount(codes[sample.rows], sample.weights), totals)

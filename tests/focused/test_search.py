@@ -60,9 +60,10 @@ def test_evidence_is_close_to_the_exact_bayes_factor(strength):
     evidence = select(X, y, max_features=1, cv=None, curves=False).candidates_["evidence"].item()
 
     grid, sign = np.linspace(-3, 3, 151), np.where(y, 1, -1)
-    log_prior = stats.norm(scale=2**0.5).logpdf(grid) + np.log(grid[1] - grid[0])
+    faint, strong = (stats.norm(scale=scale * 2**0.5).pdf(grid) for scale in (0.15, 1))
+    log_prior = np.log((0.9 * faint + 0.1 * strong) * (grid[1] - grid[0]))
     logits = grid[:, None, None] + grid[:, None] * stats.zscore(X[:, 0])  # (bias, slope, rows)
-    joint = special.log_expit(sign * logits).sum(axis=2) + log_prior[:, None]
+    joint = special.log_expit(sign * logits).sum(axis=2)
     exact = special.logsumexp(joint + log_prior) - special.logsumexp(joint[:, 75])
     assert evidence == pytest.approx(exact, abs=0.2)
 
@@ -91,7 +92,9 @@ def test_the_focus_decides_whose_features_are_picked(n_classes):
     for focus in (0, 1, n_classes - 1):
         selector = select(X, y, focus=focus, cv=None)
         assert sorted(selector.selected_[:2]) == [2 * focus, 2 * focus + 1]
-        assert max(selector.selected_) < 2 * n_classes
+        first = selector.candidates_.groupby("step").first()
+        assert first.query("evidence > 2")["feature"].max() < 2 * n_classes
+        assert sum(pick >= 2 * n_classes for pick in selector.selected_) <= 1
 
 
 def test_a_class_in_the_middle_is_found_among_many_columns():

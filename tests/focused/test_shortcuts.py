@@ -72,7 +72,7 @@ def test_a_feature_whose_gain_rises_is_found_at_once(max_features):
 )
 def test_a_capped_sample_is_bounded_in_rows_and_in_classes(sizes, kept):
     codes = np.repeat(np.arange(len(sizes)), sizes)
-    outcome = Outcome(codes, np.ones(len(codes)), None, len(sizes))
+    outcome = Outcome(codes, np.ones(len(codes)), None, len(sizes), np.arange(len(codes)))
     sample = training_sample(outcome, np.arange(len(codes)), "capped", np.random.default_rng(0))
     assert np.bincount(codes[sample.rows]).tolist() == kept
     np.testing.assert_allclose(sample.share_ratio * kept, sizes)

@@ -39,7 +39,8 @@ def panel_credit(
         return credit
 
     screen.renew(models, np.flatnonzero(allowed.any(axis=0)))
-    bar = screen.provisional_bar(models, candidates._replace(needs_evidence=allowed.any(axis=1)))
+    every_fold = candidates._replace(needs_evidence=allowed.sum(axis=1) > 0)
+    bar = screen.provisional_bar(models, every_fold)
     earned = allowed & (screen.evidence > bar[:, None])
     for_money = np.where(earned, np.inf, 0)
     np.divide(screen.value * earned, cost**thrift, for_money, where=cost > 0)
