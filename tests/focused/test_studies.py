@@ -29,7 +29,7 @@ ODDS, RATIO = "Odds ratios in theirs", "Odds ratio over the truth"
         ("12 unequal hospitals, noise", 20, {FALSE: (0, 0.1), RISKS: (0.9, 1)}),
         ("6 hospitals, 1 signal within", 20, {FALSE: (0, 0.1), FOUND: (0.9, 1)}),
         ("12 hospitals, one of their traits required", 30, {RISKS: (0.9, 1)}),
-        ("The same, with the signal required", 40, {ODDS: (0.9, 1), RISKS: (0.9, 1)}),
+        ("The same, with the signal required", 100, {ODDS: (0.9, 1), RISKS: (0.9, 1)}),
         ("10 events in 5,000", 40, {RATIO: (0.75, 1.25), "Events predicted over seen": (0.9, 1.1)}),
         ("A threshold, 5,000 rows", 10, {RISKS: (0.85, 1)}),
         ("A V, 5,000 rows", 10, {RISKS: (0.85, 1)}),

@@ -67,7 +67,8 @@ def test_the_counted_width_is_the_encoded_one():
     rows, weights, usable = np.arange(300), np.ones(300), np.array(table.labels) != "age"
     curves = fit_curves(table, rows, weights, usable)
     for curved in (False, True):
-        _, columns = fit_encoding(table, rows, weights, usable, curves if curved else None, True)
+        layout = usable, curves if curved else None
+        _, columns = fit_encoding(table, rows, weights, *layout, for_search=True)
         assert encoded_width(table, usable, curved) == len(columns) - 2  # the ones and zeros
 
 

@@ -149,7 +149,7 @@ class Effects(NamedTuple):
             column = self.model.encoding.columns[j]
             if marks.step:
                 stops = np.union1d(marks.values, marks.baseline)
-                x = np.unique(np.linspace(stops[:-1], stops[1:], 9))
+                x = np.unique(np.linspace(stops[:-1], stops[1:], 6))
                 ratios = self._ratios(log_odds, j, marks.baseline, x, level)
                 rows += [(column.label, column.kind, *row) for row in zip(x, *ratios, strict=True)]
         return pd.DataFrame(rows, columns=["feature", "kind", "value", *COLUMNS[2:]])

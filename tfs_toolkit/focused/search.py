@@ -163,7 +163,7 @@ class Search:
     def nats_to_explain(self) -> np.ndarray:
         """Minus the log score of "focus or not" with no features: (F, 1)."""
         by_row = self.likelihood.focus_log_prob(self.shares[:, :, None], self.targets[0])
-        return -np.sum(by_row * self.weights, axis=1, keepdims=True)
+        return np.maximum(-np.sum(by_row * self.weights, axis=1, keepdims=True), 1e-6)
 
     @property
     def gain_unit(self) -> np.ndarray | float:
