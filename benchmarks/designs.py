@@ -1,5 +1,6 @@
 """Simulated studies whose truth is known. Each takes a random generator and returns a `Study`."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ class Study(NamedTuple):
     rows: dict = {}  # noqa: RUF012 (groups or weights, for `fit`)
     settings: dict = {}  # noqa: RUF012 (for the selector)
     log_odds_ratio: float | None = None  # of x0, per unit
+    shape: Callable | None = None  # or, where it is curved, the log odds along x0
 
 
 def _named(values, real):
@@ -90,7 +92,8 @@ SHAPES = {
 def curve(rng, shape, rows=5000):
     X = _named(rng.normal(size=(rows + NEW_ROWS, 1)), real=1)
     risk = expit(SHAPES[shape](X["x0"].to_numpy()))
-    return Study(X[:rows], (rng.random(rows) < risk[:rows]).astype(int), X[rows:], risk[rows:])
+    y = (rng.random(rows) < risk[:rows]).astype(int)
+    return Study(X[:rows], y, X[rows:], risk[rows:], shape=SHAPES[shape])
 
 
 def network(rng, logit, rows):

@@ -40,6 +40,12 @@ def one_table(study):
         effect = selector.effects(per={"x0": 1}).set_index("feature").loc["x0"]
         truth = np.exp(study.log_odds_ratio)
         holds, ratio = effect["low"] < truth < effect["high"], effect["odds_ratio"] / truth
+    if study.shape and selector.curved_:
+        effects = selector.effects()
+        at, against = effects["contrast"].str.split(" against ", expand=True).astype(float).values.T
+        truth = np.exp(study.shape(at) - study.shape(against))
+        holds = np.mean((effects["low"] < truth) & (truth < effects["high"]))
+        ratio = effects["odds_ratio"].iloc[-1] / truth[-1]
     weights = study.rows.get("sample_weight", np.ones(len(study.y)))
     events = weights @ selector.predict_proba(study.X)[:, 1] / (weights @ study.y)
     return [false > 0, false, found, held, holds, ratio, events]
@@ -57,7 +63,7 @@ def simulate(design, tables):
 
 if __name__ == "__main__":
     names = [name for name in DESIGNS if any(word in name for word in sys.argv[1:] or [""])]
-    found = {name: simulate(DESIGNS[name], 20 if "Hidden" in name else 200) for name in names}
+    found = {name: simulate(DESIGNS[name], 10 if "Hidden" in name else 100) for name in names}
     table = pd.DataFrame(found).T
     cells = {
         name: table[name].map(form.format, "ignore").fillna("").to_dict()

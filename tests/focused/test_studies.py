@@ -31,9 +31,9 @@ ODDS, RATIO = "Odds ratios in theirs", "Odds ratio over the truth"
         ("12 hospitals, one of their traits required", 30, {RISKS: (0.9, 1)}),
         ("The same, with the signal required", 100, {ODDS: (0.9, 1), RISKS: (0.9, 1)}),
         ("10 events in 5,000", 40, {RATIO: (0.75, 1.25), "Events predicted over seen": (0.9, 1.1)}),
-        ("A threshold, 5,000 rows", 10, {RISKS: (0.85, 1)}),
-        ("A V, 5,000 rows", 10, {RISKS: (0.85, 1)}),
-        ("A U, 5,000 rows", 10, {RISKS: (0.85, 1)}),
+        ("A threshold, 5,000 rows", 15, {RISKS: (0.85, 1), ODDS: (0.85, 1)}),
+        ("A V, 5,000 rows", 15, {RISKS: (0.85, 1), ODDS: (0.85, 1)}),
+        ("A U, 5,000 rows", 15, {RISKS: (0.85, 1), ODDS: (0.85, 1)}),
         ("Hidden layers, a bowl, 5,000 rows", 1, {RISKS: (0.85, 1)}),
     ],
 )
@@ -168,13 +168,6 @@ def test_a_pick_that_is_mostly_zero_has_a_row_and_a_curve(share, curves):
         assert effects["odds_ratio"].median() == pytest.approx(np.exp(1.5), rel=0.3)
     drawn = selector._odds().curves(0.95)["value"]
     assert (drawn.min(), drawn.max() > 40) == (0, True)
-
-
-def test_a_thresholds_odds_ratio_is_whole_and_nothing_below_it_protects():
-    study = DESIGNS["A threshold, 5,000 rows"](np.random.default_rng(0))
-    *below, above = select(study.X, study.y, cv=None).effects().itertuples()
-    assert above.low < np.exp(2.5) < above.high
-    assert all(row.low < 1 < row.high for row in below)
 
 
 def test_a_budget_is_spent_nearly_as_well_as_by_trying_every_set():

@@ -22,7 +22,7 @@ from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.copies import mirrored_pairs
 from tfs_toolkit.tables.privacy import quoted
 from tfs_toolkit.tables.quality import check_required, column_notes, leak_notes, unusable_columns
-from tfs_toolkit.tables.rows import labelled_rows
+from tfs_toolkit.tables.rows import RELATIVE_WEIGHTS, labelled_rows
 from tfs_toolkit.tables.table import Table, as_list, learn_table, positions
 from tfs_toolkit.tables.target import class_list, guess_task, read_classes
 
@@ -56,10 +56,7 @@ def rank_table(
     rows = labelled_rows(X, y, weights, groups, options.missing_values, counts)
     weights, notes = rows.weights, rows.notes
     if "Weights" in rows.about and options.max_features:  # MATLAB's call forms have no counts
-        notes.append(
-            "The weights are read as relative, so their scale does not matter. If each says how "
-            "many cases its row stands for, give them as counts."
-        )
+        notes.append(RELATIVE_WEIGHTS)
     response, prior_weights = _read_response(rows.y, weights, options, notes)
     table = learn_table(rows.frame, options.categorical, options.missing_values)
     required = positions(table.labels, as_list(options.required), "required")

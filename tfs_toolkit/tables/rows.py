@@ -13,6 +13,11 @@ from tfs_toolkit.tables.messages import listing
 from tfs_toolkit.tables.spelling import spellings
 from tfs_toolkit.tables.table import as_frame, as_list, positions
 
+RELATIVE_WEIGHTS = (
+    "The weights are read as relative, so their scale does not matter. If each says how many cases "
+    "its row stands for, give them as counts."
+)
+
 
 class Labelled(NamedTuple):
     """The rows that have a target and a positive weight."""

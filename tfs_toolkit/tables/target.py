@@ -10,7 +10,7 @@ from tfs_toolkit.tables.codes import match_key
 from tfs_toolkit.tables.limits import MAX_CLASSES, MAX_ROWS_BY_CLASSES, check_size
 from tfs_toolkit.tables.messages import nearest, show
 from tfs_toolkit.tables.privacy import MOST_TO_LIST, common_levels, quoted
-from tfs_toolkit.tables.rows import Labelled
+from tfs_toolkit.tables.rows import RELATIVE_WEIGHTS, Labelled
 from tfs_toolkit.tables.spelling import spell
 from tfs_toolkit.tables.table import learn_table
 
@@ -45,10 +45,7 @@ def read_target(rows: Labelled) -> Target:
     if weights.min() < 1:
         weights *= _scale_of_evidence(codes, weights)
     if "Weights" in rows.about:
-        notes.append(
-            "The weights are read as relative, so their scale does not matter. If each says how "
-            "many cases its row stands for, give them as counts."
-        )
+        notes.append(RELATIVE_WEIGHTS)
     return Target(classes, codes, weights, rows.groups, rows.kept, rows.notes + notes, rows.about)
 
 
