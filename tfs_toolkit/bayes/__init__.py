@@ -7,6 +7,7 @@
     newton.py        the fast optimiser of a linear model, with hessian.py
     confidence.py    eq. 6-9
     predict.py       probabilities and intervals
+    spread.py        the covariance behind the intervals
     device.py        where the layers run
 
 Equation numbers are those of Goldstein, Kachuee, Karkkainen and Sarrafzadeh, "Target-Focused
@@ -14,7 +15,7 @@ Feature Selection Using a Bayesian Approach", arXiv:1909.06772.
 
 Shapes use these letters, and rows always come last:
 
-    n rows      D columns, of which the first is the bias's ones      K classes
+    n rows      D columns, of which the first is the bias's           K classes
     M draws     U units in all the layers                             B rows in a minibatch
     F folds     S models fitted side by side                          w columns of a candidate
 """

@@ -10,7 +10,7 @@ from tfs_toolkit.bayes.device import Tensor
 
 
 class Posterior(NamedTuple):
-    """q(W) = product of N(mean, scale^2). A layer's bias is its weight on an input of ones.
+    """q(W) = product of N(mean, scale^2). A layer's bias is its weight on a constant input.
 
     With hidden layers, `mean` and `scale` are the first layer's, and K is its number of units.
     """

@@ -6,9 +6,12 @@
     screen.py       the shortlist, from the quick estimates.py of each candidate's gain
     trials.py       a model for each candidate on the shortlist
     evidence.py     what those models gain
+    clusters.py     how far groups and weights overstate that
+    stopping.py     how much evidence earns a place, which bar.py keeps up to date
     panels.py       what a panel adds to the value of its first member
     heldout.py      the figures of `path_`
     path.py         runs Algorithm 1 until it is time to stop
+    details.py      finer curves, for the final model
     selector.py     the scikit-learn estimator
 
 Classes are renumbered here so that the focus is class 0. Cross-validation repeats the search in

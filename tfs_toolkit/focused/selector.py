@@ -51,7 +51,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     min_confidence, max_fp_rate, max_fn_rate : float, optional
         Stop once all of those given hold on the held-out rows.
     costs : dict, Series or array, optional
-        A price for every column; 1 by default. Candidates rank by gain per added cost.
+        A price for every column; 1 by default. Candidates rank by gain per added cost, unless
+        less thrift gets more for the `budget`.
     panels : dict from a name to a list of columns, optional
         Columns bought together, once, at the price of the dearest.
     required : list of columns, optional
@@ -110,10 +111,10 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         Those of them that entered as curves.
     path_ : DataFrame
         A row per step: feature, confidence, confidence_sd, f1, fp_rate, fn_rate,
-        general_confidence, elbo, cost.
+        general_confidence, elbo, cost, and chosen: the share of the folds that made the pick too.
     candidates_ : DataFrame
-        The candidates refitted at each step, best first, with their gain, evidence, value
-        (eq. 12), added cost, and whether they are curved.
+        The candidates refitted at each step, best first, with their gain, evidence, the bar that
+        it had to pass, value (eq. 12), added cost, and whether they are curved.
     scores_, ranking_ : ndarray of shape (features,)
         Each pick's gain, and zero for the others. Its step; the others tie after the last step,
         and unusable columns come last.

@@ -23,7 +23,7 @@ def held_out() -> tuple[np.ndarray, np.ndarray, list[str]]:
     data = tfs.datasets.load("satlog")
     X, y = data.X.iloc[:, 16:20], data.y.to_numpy()  # the four bands of the central pixel
     seen, unseen = np.split(np.random.default_rng(0).permutation(len(y)), [TRAINING_ROWS])
-    model = tfs.VariationalClassifier(device="cpu").fit(X.iloc[seen], y[seen])
+    model = tfs.VariationalClassifier(bias_scale=1, device="cpu").fit(X.iloc[seen], y[seen])
     p = model.sample_proba(X.iloc[unseen], DRAWS[-1], random_state=0)
     return p, y[unseen], model.classes_.tolist()
 

@@ -31,7 +31,7 @@ def draw_weights(rows: int, signal: float) -> np.ndarray:
         focus, other = np.random.default_rng(0).standard_normal((2, DRAWS, 3))
         return focus - other
     X, y = sample(signal)
-    model = tfs.VariationalClassifier(device="cpu").fit(X[:rows], y[:rows])
+    model = tfs.VariationalClassifier(bias_scale=1, device="cpu").fit(X[:rows], y[:rows])
     p = model.sample_proba(np.eye(3)[:, 1:], DRAWS, random_state=0)  # at (0, 0), (1, 0) and (0, 1)
     b, at_x1, at_x2 = np.log(p[..., 1] / p[..., 0]).T
     return np.column_stack([b, at_x1 - b, at_x2 - b])
