@@ -1,9 +1,10 @@
 """The default on real studies, against its peers. Run: python -m benchmarks.studies [tuning]
 
 Each study is split 20 times, and a quarter of its rows are kept for the test. The peers get imputed
-and standardised columns, and choose their penalty or size by five-fold cross-validation.
+and standardised columns with missing flags. They choose their penalty or size by five-fold cross-validation.
 """
 
+import re
 import sys
 import warnings
 
@@ -34,14 +35,16 @@ def peer(model):
         names = {column: f"{j}_" for j, column in enumerate(X)}  # to trace a weight to its column
         X, new = X.rename(columns=names), new.rename(columns=names)
         encode = make_column_transformer(
-            (SimpleImputer(), make_column_selector(dtype_include="number")),
+            (SimpleImputer(add_indicator=True), make_column_selector(dtype_include="number")),
             remainder=OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False),
             verbose_feature_names_out=False,
         )
         prepare = make_pipeline(encode, VarianceThreshold(), StandardScaler())
         Z = prepare.fit_transform(X)
         weights = model(Z.shape[1]).fit(Z, y).coef_.ravel()
-        used = {name.split("_")[0] for name in prepare.get_feature_names_out()[weights != 0]}
+        used = {
+            re.search(r"\d+", name)[0] for name in prepare.get_feature_names_out()[weights != 0]
+        }
         return prepare.transform(new) @ weights, len(used)
 
     return fit_and_predict

@@ -14,7 +14,7 @@ class Bar:
     """The evidence that earns a place. It is `fixed`, (F,), in the search of a panel."""
 
     def __init__(self, search: Search, fixed: np.ndarray | None = None) -> None:
-        self.search, self.fixed, self.has_beaten_luck = search, fixed, False
+        self.search, self.fixed = search, fixed
         # Each feature's evidence for a faint and for a strong effect. A pick keeps what it had.
         self.evidence = np.zeros((2, len(search.weights), len(search.problem.usable)))
 
@@ -46,19 +46,19 @@ class Bar:
             learned = stopping.learned_bar(
                 self.evidence[:, f, features], self.evidence[:, f, picks]
             )
-            if f or not newton or best[f] <= learned or self._beats_luck(newton, features):
-                bar[f] = min(bar[f], learned)
+            is_first_pick = f == 0 and not picks and best[f] > learned
+            if newton and is_first_pick and not self._beats_luck(newton, features):
+                continue
+            bar[f] = min(bar[f], learned)
         return bar
 
     def _beats_luck(self, newton: NewtonStep, features: np.ndarray) -> bool:
-        """Whether these features, or those of an earlier step, have more evidence than noise."""
-        if not self.has_beaten_luck:
-            forms = self.search.forms(features)
-            ours = Estimates(*(by_fold[:1] for by_fold in newton.estimates(forms.columns)))
-            by_luck = newton.z_squared_by_luck(forms.columns, _LUCKY_TABLES)
-            tables = ours._replace(z_squared=np.vstack([ours.z_squared, by_luck]))
-            self.has_beaten_luck = stopping.beats_luck(self._faint_and_strong(forms, tables))
-        return self.has_beaten_luck
+        """Whether these features, taken together, have more evidence than noise would."""
+        forms = self.search.forms(features)
+        ours = Estimates(*(by_fold[:1] for by_fold in newton.estimates(forms.columns)))
+        by_luck = newton.z_squared_by_luck(forms.columns, _LUCKY_TABLES)
+        tables = ours._replace(z_squared=np.vstack([ours.z_squared, by_luck]))
+        return stopping.beats_luck(self._faint_and_strong(forms, tables))
 
     def _faint_and_strong(self, forms: Forms, found: Estimates) -> np.ndarray:
         """The evidence for an effect of each size, in either form: (2, F, features)."""

@@ -148,8 +148,8 @@ class Effects(NamedTuple):
         for j, marks in enumerate(self.marks):
             column = self.model.encoding.columns[j]
             if marks.step:
-                stops = np.union1d(marks.values, marks.baseline)
-                x = np.unique(np.linspace(stops[:-1], stops[1:], 6))
+                stops = marks.values  # the baseline may lie apart from them, with no rows between
+                x = np.union1d(np.linspace(stops[:-1], stops[1:], 6), marks.baseline)
                 ratios = self._ratios(log_odds, j, marks.baseline, x, level)
                 rows += [(column.label, column.kind, *row) for row in zip(x, *ratios, strict=True)]
         return pd.DataFrame(rows, columns=["feature", "kind", "value", *COLUMNS[2:]])
