@@ -1,7 +1,7 @@
 """The default on real studies, against its peers. Run: python -m benchmarks.studies [tuning]
 
 Each study is split 20 times, and a quarter of its rows are kept for the test. The peers get imputed
-and standardised columns with missing flags. They choose their penalty or size by five-fold cross-validation.
+and standardised columns with missing flags. Five-fold cross-validation sets their penalty or size.
 """
 
 import re

@@ -6,9 +6,9 @@ The evidence is a log Bayes factor. The bar is the log odds against any one cand
 which the other candidates tell us (Scott and Berger 2010). If they look like noise, it is about the
 log of their number. If many have some evidence, as in a well-planned study, it falls to zero.
 
-Two guards. While any candidate passes a strict bar, that is the bar, so cheap noise cannot go first.
-And correlated noise could talk the bar down, as if its columns were independent witnesses. So short
-of the strict bar, a first pick needs the whole table to look better than such noise.
+There are two guards. While any candidate passes a strict bar, that is the bar, so cheap noise
+cannot go first. And correlated noise could talk the bar down, as if its columns were independent
+witnesses. So a first pick below the strict bar needs the whole table to beat such noise.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from scipy.special import expit, logsumexp
 FAINT = 0.15  # the prior sd of a faint effect's weights, where the model's own is 1
 SHARE_FAINT = 0.9  # of real effects. Most are far smaller than the model's prior allows
 EXPECTED = 20  # faint effects, at most, before the data speak
-LUCK = 0.07  # the share of noise tables that pass for better
+LUCK = 0.05  # the share of noise tables that pass for better
 
 
 def normal_evidence(z_squared: np.ndarray, information: np.ndarray) -> np.ndarray:
