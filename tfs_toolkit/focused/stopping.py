@@ -4,7 +4,7 @@
 
 The evidence is a log Bayes factor. The bar is the log odds against any one candidate being real,
 which the other candidates tell us (Scott and Berger 2010). If they look like noise, it is about the
-log of their number. If many have some evidence, as in a planned study, it falls to zero or below.
+log of their number. If many have some evidence, as in a well-planned study, it falls to zero.
 
 There are two guards. While any candidate passes a strict bar, that is the bar, so cheap noise
 cannot go first. And correlated noise could talk the bar down, as if its columns were independent
@@ -58,7 +58,8 @@ def learned_bar(candidates: np.ndarray, picks: np.ndarray) -> float:
     p = _shares(m)
     log_prior = np.log(p) + (1 + m / EXPECTED) * np.log(1 - p)  # on a grid even in log odds
     log_joint = log_prior + _log_likelihood(p, others)
-    return logsumexp(log_joint, b=1 - p) - logsumexp(log_joint, b=p)
+    against = logsumexp(log_joint, b=1 - p) - logsumexp(log_joint, b=p)
+    return max(against, 0)  # however many are real, a pick needs some evidence of its own
 
 
 def beats_luck(evidence: np.ndarray) -> bool:
