@@ -7,6 +7,7 @@ and standardised columns with missing flags. Five-fold cross-validation sets the
 import re
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,8 @@ from benchmarks.real_studies import REPORTED, TUNING, load
 SPLITS = 20
 
 
-def ours(X, y, new):
-    selector = tfs.TargetFocusedSelector(1, cv=None, progress=False).fit(X, y)
+def ours(X, y, new, **settings):
+    selector = tfs.TargetFocusedSelector(1, cv=None, progress=False, **settings).fit(X, y)
     return selector.predict_proba(new)[:, 1], len(selector.selected_)
 
 
@@ -67,7 +68,13 @@ def best_subset(columns):
     return abess.LogisticRegression(support_size=range(min(columns, 20) + 1), cv=5)
 
 
-METHODS = {"ours": ours, "lasso": peer(lasso), "ridge": peer(ridge), "abess": peer(best_subset)}
+METHODS = {
+    "default": ours,
+    "six picks": partial(ours, max_features=6),
+    "lasso": peer(lasso),
+    "ridge": peer(ridge),
+    "abess": peer(best_subset),
+}
 
 
 def results(name, methods=METHODS):

@@ -116,6 +116,18 @@ def test_a_curved_feature_keeps_its_missing_flag_in_every_view_of_the_model():
     assert selector.model_(selector.encode(X)).shape == (len(X), 2)
 
 
+def test_many_classes_share_a_bounded_number_of_weights_for_detail(monkeypatch):
+    data = tfs.datasets.load("satlog")
+
+    def columns():
+        selector = select(data.X, data.y, focus=data.focus, max_features=2, cv=None)
+        return sum("detail" in name for name in selector.encoded_names_)
+
+    assert columns() > 6
+    monkeypatch.setattr("tfs_toolkit.focused.details._MOST_WEIGHTS", 30)
+    assert columns() == 30 // 5
+
+
 def test_the_preset_is_straight():
     X, y, _ = bent()
     assert tfs.TargetFocusedSelector.paper(True, max_features=3, cv=None).fit(X, y).curved_ == []

@@ -82,9 +82,8 @@ def laplace(
     def squared_pulls(groups: slice) -> np.ndarray:
         slopes = by_group[K * groups.start : K * groups.stop] @ by_row
         slopes = likelihood.free(slopes.reshape(-1, *mean.shape))  # (groups, N, 1 or K)
-        if (
-            G <= _MOST_JACKKNIFED
-        ):  # each has drawn the fit towards itself, so leave it out (a jackknife)
+        if G <= _MOST_JACKKNIFED:
+            # Each of a few groups has drawn the fit towards itself, so leave it out.
             pulls = L.T @ np.linalg.solve(H - information(units == groups.start), slopes[0])
         else:
             pulls = root.T @ slopes.swapaxes(0, 1).reshape(len(H), -1)

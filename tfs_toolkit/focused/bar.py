@@ -43,9 +43,8 @@ class Bar:
             bar[f] = stopping.strict_bar(len(features))
             if best[f] > bar[f]:
                 continue
-            learned = stopping.learned_bar(
-                self.evidence[:, f, features], self.evidence[:, f, picks]
-            )
+            evidence = self.evidence[:, f]
+            learned = stopping.learned_bar(evidence[:, features], evidence[:, picks])
             is_first_pick = f == 0 and not picks and best[f] > learned
             if newton and is_first_pick and not self._beats_luck(newton, features):
                 continue

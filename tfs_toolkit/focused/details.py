@@ -18,6 +18,7 @@ _KNOTS = np.eye(len(DETAIL), dtype=np.float32)
 _FROM_EACH_KNOT_ON = _KNOTS.cumsum(axis=1)
 _STEP_SIZES = np.geomspace(0.01, 4, 19)
 _THREE_PIECES = np.array([DETAIL**0, DETAIL, (DETAIL - HINGE).clip(0), (-DETAIL - HINGE).clip(0)])
+_MOST_WEIGHTS = 1000  # of detail, in all the curves and classes
 _LEAST_INFORMATION = 0.1  # a column that the data say less of, against its prior, is left out
 
 
@@ -26,10 +27,12 @@ def find_details(search: Search, model: Model, curves: Curves) -> dict[int, Deta
     if not len(curves.feature) or model.q.deeper:  # hidden layers find their own detail
         return {}
     newton, details = NewtonStep(search, [model]), {}
+    room = _MOST_WEIGHTS // (len(curves.feature) * (len(search.targets) - 1))
     values = search.problem.table.cells(np.array(model.picked)[curves.feature], search.rows)
     for c, (j, x) in enumerate(zip(curves.feature.tolist(), values, strict=True)):
         curve = curves.take(slice(c, c + 1))
-        if len(heights := _detail(newton, Detail(curve, _KNOTS).encode(x))):
+        heights = _detail(newton, Detail(curve, _KNOTS).encode(x))[::-1][:room]  # the best known
+        if len(heights):
             details[j] = Detail(curve, heights.astype(np.float32))
     return details
 

@@ -18,6 +18,7 @@ FAINT = 0.15  # the prior sd of a faint effect's weights, where the model's own 
 SHARE_FAINT = 0.9  # of real effects. Most are far smaller than the model's prior allows
 EXPECTED = 20  # faint effects, at most, before the data speak
 LUCK = 0.05  # the share of noise tables that pass for better
+_BETWEEN_GROUPS = 5  # a design effect that marks a trait of the groups, and not of their rows
 
 
 def normal_evidence(z_squared: np.ndarray, information: np.ndarray) -> np.ndarray:
@@ -31,7 +32,7 @@ def mixed_evidence(faint: np.ndarray, strong: np.ndarray) -> np.ndarray:
 
 
 def strict_bar(candidates: int) -> float:
-    """The best of m useless candidates gains about log m by luck. Under 1% gain 2 nats more."""
+    """The best of m useless candidates gains about log m by luck. It seldom gains 2 more."""
     return np.log(candidates) + 2
 
 
@@ -42,7 +43,7 @@ def among_few_groups(
 
     A dozen hospitals cannot tell a faint effect from luck, so the prior alone would decide.
     """
-    return np.where(design_effect > 5, strong + np.log(1 - SHARE_FAINT), faint)
+    return np.where(design_effect > _BETWEEN_GROUPS, strong + np.log(1 - SHARE_FAINT), faint)
 
 
 def learned_bar(candidates: np.ndarray, picks: np.ndarray) -> float:
