@@ -74,7 +74,8 @@ def test_the_same_picks_get_the_same_figures_whoever_made_them(result):
     assert (first.groupby(["judge", "split"])[list(METRICS)].nunique() <= 1).all(axis=None)
 
 
-def test_the_judge_agrees_with_a_selector_fitted_and_scored_by_hand():
+def test_the_judge_agrees_with_a_selector_fitted_and_scored_by_hand(monkeypatch):
+    monkeypatch.setattr("tfs_toolkit.focused.path.find_details", lambda *_: {})  # as in the judge
     X, y = planted(rows=1500)
     X["a"] = np.exp(2 * X["a"])
     train, test = np.arange(1000), np.arange(1000, 1500)

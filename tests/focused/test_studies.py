@@ -32,7 +32,7 @@ ODDS, RATIO = "Odds ratios in theirs", "Odds ratio over the truth"
         ("The same, with the signal required", 100, {ODDS: (0.9, 1), RISKS: (0.9, 1)}),
         ("10 events in 5,000", 40, {RATIO: (0.75, 1.25), "Events predicted over seen": (0.9, 1.1)}),
         ("A threshold, 5,000 rows", 15, {RISKS: (0.85, 1), ODDS: (0.85, 1)}),
-        ("A V, 5,000 rows", 15, {RISKS: (0.85, 1), ODDS: (0.85, 1)}),
+        ("A V, 5,000 rows", 50, {RISKS: (0.85, 1), ODDS: (0.85, 1)}),
         ("A U, 5,000 rows", 15, {RISKS: (0.85, 1), ODDS: (0.85, 1)}),
         ("Hidden layers, a bowl, 5,000 rows", 1, {RISKS: (0.85, 1)}),
     ],

@@ -43,14 +43,14 @@ def _detail(newton: NewtonStep, tents: np.ndarray) -> np.ndarray:
     on_pieces = whole @ _THREE_PIECES.T @ np.linalg.pinv(_THREE_PIECES @ whole @ _THREE_PIECES.T)
     steps = _FROM_EACH_KNOT_ON @ (_KNOTS - on_pieces @ _THREE_PIECES)  # less what the pieces can do
     bends = _FROM_EACH_KNOT_ON @ steps
-    corner = bends[[np.argmax(np.square(bends @ g) / (1 + np.sum(bends @ left * bends, axis=1)))]]
     overcount = newton.design_effect(steps[::4].astype(np.float32) @ tents).mean()
     g, left = g / overcount, left / overcount
 
     def uncorrelated(walk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The same prior, as columns that the data do not confuse, and their curvatures."""
         curvature, rotation = np.linalg.eigh(walk @ left @ walk.T)
-        return rotation.T @ walk, curvature.clip(1e-9)
+        heights = rotation.T @ walk
+        return heights * np.sign(heights[:, -1:] + 1e-12), curvature.clip(1e-9)  # one of two signs
 
     def evidence(walk: np.ndarray) -> np.ndarray:
         """For each of `_STEP_SIZES`."""
@@ -58,10 +58,12 @@ def _detail(newton: NewtonStep, tents: np.ndarray) -> np.ndarray:
         information = newton.v * np.outer(_STEP_SIZES**2, curvature)
         return normal_evidence(np.square(heights @ g) / curvature, information).sum(axis=1)
 
-    # The corner pays a nat for having chosen its place.
-    posterior = softmax([evidence(steps), evidence(bends), evidence(corner) - 1])
-    sizes = np.sqrt(posterior @ _STEP_SIZES**2)
-    blend = np.vstack([sizes[0] * steps, sizes[1] * bends, sizes[2] * corner])
+    at_each_knot = np.sum(bends @ left * bends, axis=1, keepdims=True).clip(1e-9)
+    z_squared = np.square(bends @ g)[:, None] / at_each_knot
+    corners = normal_evidence(z_squared, newton.v * at_each_knot * _STEP_SIZES**2)
+    posterior = softmax([evidence(steps), evidence(bends), *(corners - np.log(len(corners)))])
+    of_steps, of_bends, *of_corners = posterior @ _STEP_SIZES**2  # their variances
+    blend = np.vstack([np.sqrt(of_steps) * steps, np.sqrt(of_bends + np.c_[of_corners]) * bends])
     heights, curvature = uncorrelated(blend)
     # The final fit overcounts grouped rows, so its prior must be as much the firmer.
     return heights[newton.v * curvature > _LEAST_INFORMATION] / np.sqrt(overcount)
