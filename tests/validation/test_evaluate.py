@@ -131,7 +131,8 @@ def test_stopping_is_part_of_what_is_validated(data):
     assert set(evaluate(*data, tfs.TargetFocusedSelector(min_confidence=0.1)).sizes) == {1}
     assert set(evaluate(*data, tfs.TargetFocusedSelector(budget=2)).sizes) == {2}
     assert set(evaluate(*data, tfs.MRMRSelector(1)).picks.index) == {"a"}
-    assert set(evaluate(*data, tfs.TargetFocusedSelector(cv=ShuffleSplit(1))).sizes) <= {2, 3}
+    one_split = tfs.TargetFocusedSelector(cv=ShuffleSplit(1, random_state=0))
+    assert set(evaluate(*data, one_split).sizes) <= {2, 3}
 
 
 def test_rows_without_a_target_and_leaks_are_reported_and_the_selector_is_untouched(data):
