@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import optimize, special
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
@@ -33,7 +33,8 @@ def clinic(rows, seed):
 def on_fresh_rows(selector, X, y):
     """The same figures as `evaluate`'s, by scikit-learn."""
     p, called = selector.predict_proba(X)[:, 1], selector.predict(X)
-    slope = LogisticRegression(alpha=1e-9).fit(special.logit(p)[:, None], y).coef_.item()
+    z = special.logit(p)
+    slope = LogisticRegression(alpha=1e-9).fit(z[:, None], y).coef_.item()
     figures = {
         "auc": metrics.roc_auc_score(y, p),
         "average_precision": metrics.average_precision_score(y, p),
@@ -43,6 +44,10 @@ def on_fresh_rows(selector, X, y):
         "f1": metrics.f1_score(y, called),
         "brier": metrics.brier_score_loss(y, p),
         "calibration_slope": slope,
+        "calibration_intercept": optimize.brentq(
+            lambda a: special.expit(z + a).mean() - y.mean(), -9, 9
+        ),
+        "observed_over_expected": y.mean() / p.mean(),
     }
     return pd.Series(figures)
 

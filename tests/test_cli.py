@@ -1,4 +1,4 @@
-"""`tfs select` and `tfs rank`."""
+"""`tfs select`, `rank`, `predict` and `validate`."""
 
 import csv
 import io
@@ -7,7 +7,9 @@ import os
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -204,13 +206,15 @@ def test_a_mistyped_command_is_one_line(line, capsys):
     assert (out, err.count("\n"), err.endswith("--help.\n")) == ("", 1, True)
 
 
-@pytest.mark.parametrize("command", ["", "select", "rank", "replicate", "fetch"])
+@pytest.mark.parametrize(
+    "command", ["", "select", "rank", "predict", "validate", "replicate", "fetch"]
+)
 def test_help_has_examples_that_parse(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([*command.split(), "--help"])
     examples = capsys.readouterr().out.split("examples:\n")[1].splitlines()
     commands = {parser().parse_args(shlex.split(e.split(">")[0])[1:]).command for e in examples}
-    assert commands == ({command} if command else {"select", "rank"})
+    assert commands == ({command} if command else {"select", "predict", "rank"})
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe as EINVAL")
@@ -228,7 +232,7 @@ def test_a_closed_pipe_ends_quietly():
     [
         ("select", "status", "current against never"),
         ("rank", "status", "Calibration slope"),
-        ("rank", "age", "not cross-validated"),
+        ("rank", "age", "R squared"),
     ],
 )
 def test_a_report_is_one_page_that_names_nobody(tmp_path, capsys, command, target, words):
@@ -241,7 +245,7 @@ def test_a_report_is_one_page_that_names_nobody(tmp_path, capsys, command, targe
     assert f"<td>{json.loads(out)['selected'][0]}</td>" in page
     assert words in page
     assert NAME not in page
-    assert err.startswith("Report written to" if target == "status" else "Not cross-validated")
+    assert err.startswith("Report written to")
 
 
 @pytest.mark.parametrize(("style", "label"), [("csv", "płeć".encode()), ("table", rb"p\u0142e")])
@@ -280,3 +284,58 @@ def test_rank_takes_groups_and_a_report_lists_many_levels_only_when_asked(run, t
     for asked in ([], ["--all-levels"]):
         run(content, "--exclude", "id", "--max-features", "2", "--report", str(page), *asked)
         assert (NAME in page.read_text("utf-8")) == bool(asked)
+
+
+def test_a_model_is_priced_saved_used_and_validated(run, frame, tmp_path, capsys):
+    model, new, prices = (str(tmp_path / name) for name in ("m.json", "new.csv", "prices.csv"))
+    Path(prices).write_text("test;price\nA;2,5\nb;1\nc;1\nnoise0;1\nunused;3\n")
+    options = ["--costs", prices, "--cost", "c=50", "--budget", "4", "--save", model]
+    options += ["--threshold", "sensitivity=0.9", "--calculator", str(tmp_path / "risk.html")]
+    status, out, _ = run(text(frame), *options, "--card", str(tmp_path / "card.html"))
+    loaded = tfs.load_model(model)
+    assert status == 0 and sorted(loaded.selected_) == ["a", "b"]
+    assert "sensitivity 0.9" in out.splitlines()[0] and " 3.5 " in out
+    assert all("légère" in (tmp_path / f"{n}.html").read_text("utf-8") for n in ("risk", "card"))
+
+    rows = frame[:150].assign(id=[f"{k:03}" for k in range(149)] + ["=cmd"], ward=[1, 2] * 75)
+    rows.iloc[:, ::-1].to_csv(new, index=False, sep=";", decimal=",")
+    assert main(["predict", model, new, "--keep", "id"]) == 0
+    found = pd.read_csv(io.StringIO(capsys.readouterr().out), dtype={"id": str})
+    assert found["id"].iloc[[7, -1]].tolist() == ["007", "'=cmd"]
+    assert found["call"].tolist() == loaded.predict(rows).tolist()
+    expected = np.column_stack([loaded.predict_proba(rows)[:, 0], loaded.predict_interval(rows)])
+    np.testing.assert_allclose(found[["risk", "low", "high"]], expected, rtol=1e-5)
+
+    assert main(["validate", model, new, "--by", "Ward", "--against", "c"]) == 0
+    expected = tfs.validate(loaded, rows, rows["status"], by="ward", against="c").summary()
+    assert capsys.readouterr().out.endswith(expected[expected.index("\n\n") :] + "\n")
+    rows.drop(columns="a").to_csv(new, index=False)
+    assert main(["predict", model, new]) == main(["predict", new, new]) == 1
+    assert capsys.readouterr().err.splitlines() == [
+        "tfs: The file lacks columns that the model uses: 'a'. Add them.",
+        f"tfs: {new} is not a saved model. Write one with tfs select --save.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--cost", "a"], "COLUMN=PRICE"),
+        (["--cost", "a=dear"], "--costs must be finite numbers"),
+        (["--cost", "aa=2"], "nearest is 'a'"),
+        (["--costs", "cars"], "--costs has no entry for"),
+        (["--target", "c", "--threshold", "0.2"], "taken for a measurement"),
+        (["--task", "regression"], "must hold numbers. For classes, pass --task classification"),
+    ],
+)
+def test_a_bad_price_or_task_is_one_line(run, frame, options, message):
+    status, _, err = run(text(frame), *options)
+    assert status == 1 and message in err
+
+
+def test_select_takes_a_measurement(tmp_path, capsys):
+    assert main(["select", "cars", "--save", str(tmp_path / "m.json")]) == 0
+    assert capsys.readouterr().out.startswith("R squared 0.8")
+    assert main(["predict", str(tmp_path / "m.json"), "cars"]) == 0
+    found = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert tfs.datasets.load("cars").y.between(found["low"], found["high"]).mean() > 0.9

@@ -1,7 +1,8 @@
 """How a result shows itself, as text in a terminal and as HTML in a notebook."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,8 +13,10 @@ class Display(NamedTuple):
 
     sentences: list[str]
     table: pd.DataFrame
-    chart: Callable[[], Any]
+    chart: Callable[[], Any] | None
     notes: Sequence[str] = ()
+    more: Mapping[str, pd.DataFrame] = MappingProxyType({})  # further tables, by heading
+    most_rows: int | None = 60
 
     def lines(self) -> list[str]:
         """The sentences, and then the notes."""
@@ -24,6 +27,8 @@ class Display(NamedTuple):
         lines = self.lines()
         if table and len(self.table):
             lines += ["", self.table.to_string(index=False, **layout)]
+        for heading, frame in self.more.items() if table else ():
+            lines += ["", heading, frame.to_string(index=False)]
         return "\n".join(lines)
 
     def html(self, reword: Callable[[str], str] = str) -> str:
@@ -32,7 +37,10 @@ class Display(NamedTuple):
 
         parts = [f"<p>{escape(reword(line))}</p>" for line in self.lines()]
         if len(self.table):
-            parts += [self.table.to_html(index=False, max_rows=60, na_rep=""), image(self.chart())]
+            parts.append(self.table.to_html(index=False, max_rows=self.most_rows, na_rep=""))
+            for heading, frame in self.more.items():
+                parts += [f"<p><b>{escape(heading)}</b></p>", frame.to_html(index=False)]
+            parts += [image(self.chart())] if self.chart else []
         # These classes stop MathJax from reading a label's dollar signs as maths.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 

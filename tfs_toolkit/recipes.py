@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 _MAKERS = {
     "select": "TargetFocusedSelector",
     "paper": "TargetFocusedSelector.paper",
+    "regress": "RegressionSelector",
     "rank": "MRMRSelector",
 }
 

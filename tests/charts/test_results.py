@@ -78,7 +78,7 @@ def test_the_report_is_whole_inert_and_anonymous(results, tmp_path):
         assert words in page
     assert f"{evaluation.figures.loc['auc', 'estimate']:.3f}" in page
     assert "9 for &#39;troponin&#39;" in page
-    assert page.count("<img") == 5
+    assert page.count("<img") == 9
     assert "<script" not in unpacked(page)
     assert not re.search(r'(src|href)="(?!data:)', page)
     assert NAME not in unpacked(page)

@@ -31,6 +31,7 @@ def declared_exceptions(estimator):
         tfs.TargetFocusedSelector(max_features=2, threshold="argmax"),
         tfs.VariationalClassifier(),
         tfs.MRMRSelector(2),
+        tfs.RegressionSelector(2, cv=None),
     ],
     expected_failed_checks=declared_exceptions,
 )

@@ -17,7 +17,7 @@ def test_the_path_has_the_promised_columns(data):
     path = select(*data).path_
     assert list(path) == [
         *("feature", "confidence", "confidence_sd", "f1", "fp_rate", "fn_rate"),
-        *("general_confidence", "elbo", "cost", "chosen"),
+        *("general_confidence", "elbo", "cost", "chosen", "auc"),
     ]
     assert path["cost"].to_list() == [1, 2, 3]
 

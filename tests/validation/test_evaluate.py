@@ -6,17 +6,23 @@ import pytest
 from scipy import special, stats
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import ShuffleSplit
+from sklearn.model_selection import LeaveOneGroupOut, ShuffleSplit, TimeSeriesSplit
 
 import tfs_toolkit as tfs
 from benchmarks.evaluation import clinic, on_fresh_rows
-from tests.helpers import planted
+from tests.helpers import planted, select
+from tfs_toolkit.metrics import Risks, Weighting
 from tfs_toolkit.validation import scoring
 
 
 def evaluate(X, y, selector=None, **options):
     selector = selector or tfs.TargetFocusedSelector()
     return tfs.evaluate(selector, X, y, **{"cv": 4, "repeats": 2, "progress": False, **options})
+
+
+def with_intervals(risks, rng):
+    bootstrap = Weighting.bootstrap(np.ones(len(risks.y)), np.arange(len(risks.y)), rng)
+    return scoring.with_intervals(*scoring.Scored([risks], bootstrap).estimate_and_draws())
 
 
 def width(result, figure):
@@ -39,14 +45,13 @@ def test_the_figures_are_scikit_learns_with_ties_and_weights(seed):
         metrics.brier_score_loss(y, p, sample_weight=w),
         LogisticRegression(alpha=1e-9, tol=1e-9).fit(z[:, None], y, w).coef_.item(),
     ]
-    found = scoring.Predictions.of(y, p, called, informative=True).figures(w)
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+    [found] = Risks(y, p, called).figures(Weighting.plain(w))
+    np.testing.assert_allclose(found[:8], expected, atol=1e-5)
 
 
 def test_a_perfect_record_on_few_events_gets_jeffreys_interval():
     y = np.arange(200) < 20
-    repeat = scoring.Predictions.of(y, np.where(y, 0.9, 0.1), y, informative=True)
-    found = scoring.with_intervals([repeat], np.ones(200), np.arange(200), np.random.default_rng(0))
+    found = with_intervals(Risks(y, np.where(y, 0.9, 0.1), y), np.random.default_rng(0))
     assert found.loc["sensitivity"].tolist() == pytest.approx(
         [1, stats.beta(20.5, 0.5).ppf(0.025), 1], abs=0.02
     )
@@ -57,9 +62,7 @@ def test_a_perfect_record_on_few_events_gets_jeffreys_interval():
 def test_the_intervals_allow_for_the_threshold_moving_from_fit_to_fit():
     rng = np.random.default_rng(0)
     p = rng.random(20_000)
-    repeat = scoring.Predictions.of(rng.random(20_000) < p, p, p > 0.6, informative=True)
-    repeats = [repeat._replace(thresholds=(0.5, 0.6, 0.7))]
-    found = scoring.with_intervals(repeats, np.ones(20_000), np.arange(20_000), rng)
+    found = with_intervals(Risks(rng.random(20_000) < p, p, p > 0.6, True, (0.5, 0.6, 0.7)), rng)
     exact = [1 - (1 - threshold) ** 2 for threshold in (0.6, 0.5, 0.7)]
     assert found.loc["specificity"].tolist() == pytest.approx(exact, abs=0.015)
 
@@ -146,6 +149,24 @@ def test_rows_without_a_target_and_leaks_are_reported_and_the_selector_is_untouc
     assert not hasattr(selector, "selected_")
 
 
+def test_a_splitter_holds_out_whole_sites_and_its_training_rows_are_obeyed():
+    X, y = planted(1200)
+    site = pd.Series(X.index // 400, name="site")
+    X["a"] *= np.where(site == 2, -1, 1)  # one site records it the other way round
+    held_out = evaluate(X, y, cv=LeaveOneGroupOut(), repeats=None, groups=site, by=site)
+    assert held_out.subgroups.loc[("site: 2", "auc"), "high"] < 0.5
+    assert len(held_out.sizes) == 3 and "LeaveOneGroupOut" in held_out.summary()
+
+    rows = np.arange(1200)
+    forward = evaluate(X, y, cv=[(rows[:400], rows[400:800])], repeats=None)
+    frozen = tfs.validate(select(X[:400], y[:400]), X[400:800], y[400:800])
+    pd.testing.assert_series_equal(forward.figures["estimate"], frozen.figures["estimate"])
+    pd.testing.assert_frame_equal(forward.decision, frozen.decision)
+    assert evaluate(X, y, cv=TimeSeriesSplit(2), repeats=None).rows == 800
+    overlapping = evaluate(X, y, cv=ShuffleSplit(3, test_size=0.5, random_state=0), repeats=None)
+    assert overlapping.confusion.sum() == 600
+
+
 def test_a_seed_repeats(data):
     pd.testing.assert_frame_equal(evaluate(*data).figures, evaluate(*data).figures)
     assert not evaluate(*data).figures.equals(evaluate(*data, random_state=1).figures)
@@ -157,6 +178,7 @@ def test_a_seed_repeats(data):
         ({"selector": LogisticRegression()}, "takes a TargetFocusedSelector"),
         ({"selector": tfs.TargetFocusedSelector(cv=[([0], [1])])}, "cv lists rows"),
         ({"cv": 1}, "'cv' parameter"),
+        ({"cv": ShuffleSplit(2)}, "repeats goes with a number"),
         ({"focus": "il"}, "nearest is 'ill'"),
     ],
 )

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from base64 import b64decode
 from html import unescape
 
 import ipywidgets
@@ -15,6 +16,8 @@ from tests.charts.test_path import AWKWARD
 from tests.charts.test_results import unpacked
 from tests.helpers import NAME, planted, visits, ward
 from tfs_toolkit.experiments import baselines, methods
+
+TABLES = ("What each picked", "Substitutes", "Points", "The equation")  # views with no chart
 
 
 @pytest.fixture
@@ -79,7 +82,7 @@ def test_the_settings_reach_the_selector_and_the_code_reproduces_the_screen(fram
     pd.testing.assert_frame_equal(again["evaluation"].figures, panel.evaluation.figures)
     for view in panel.view.options:
         panel.view.value = view
-        assert "<img" in panel.shown.value
+        assert ("<table" if view in TABLES else "<img") in panel.shown.value
     assert "Why 2. c" in panel.view.options
     assert "step,feature,confidence" in unpacked(panel.downloads.value)
     assert "Calibration slope" in unpacked(panel.downloads.value)
@@ -94,7 +97,10 @@ def test_the_other_methods_run_and_show_every_view(frame, method, monkeypatch):
     assert rerun(panel, frame=frame)["result"].summary() == panel.result.summary()
     for view in panel.view.options:
         panel.view.value = view
-        assert ("<td>a</td>" if view == "What each picked" else "<img") in panel.shown.value
+        if (method, view) == ("The paper's", "Points"):
+            assert "no odds ratios or risks" in panel.shown.value
+        else:
+            assert ("<td>a</td>" if view in TABLES else "<img") in panel.shown.value
 
 
 def test_a_ranking_takes_counts_or_weights_and_a_comparison_refuses_them(frame):
@@ -126,11 +132,41 @@ def test_a_ranking_allows_for_the_patient_column():
     assert not panel.result.scores_.any()
 
 
-def test_a_measurement_can_be_ranked_for(frame):
-    panel = bench(frame.assign(status=frame["a"] * 2 + frame["b"]), "MRMR", validate=True)
+@pytest.mark.parametrize("method", ["MRMR", "Target"])
+def test_a_measurement_can_be_the_target(frame, method):
+    panel = bench(frame.assign(status=frame["a"] * 2 + frame["b"]), method, validate=True)
     panel.run()
     assert panel.result.selected_[:2] == ["a", "b"]
-    assert panel.evaluation is None
+    assert panel.evaluation.figures.loc["r2", "low"] > 0.99
+    assert "measurement" in panel.focus.label and panel.threshold.disabled
+
+
+def test_the_model_its_card_and_its_calculator_are_offered_and_a_second_file_tests_it(
+    frame, tmp_path
+):
+    panel = bench(frame, threshold="Sensitivity 0.9")
+    panel.run()
+    files = dict(re.findall(r'download="(.+?)" href=".+?base64,(.+?)"', panel.downloads.value))
+    assert list(files)[2:] == ["model.json", "card.html", "calculator.html"]
+    (tmp_path / "model.json").write_bytes(b64decode(files["model.json"]))
+    model = tfs.load_model(tmp_path / "model.json")
+    assert (
+        panel.result.threshold == {"sensitivity": 0.9}
+        and model.threshold_ == panel.result.threshold_
+    )
+
+    X, y = planted(rows=200, noise=2, seed=1)
+    later = X.round(2).assign(status=y, ward=["east", "west"] * 100)
+    upload(panel.second, "later.csv", later.to_csv(index=False).encode())
+    choose(panel.second.by, "ward")
+    expected = tfs.validate(model, later, y, by="ward").subgroups
+    pd.testing.assert_frame_equal(panel.validation.subgroups, expected)
+    pd.testing.assert_frame_equal(rerun(panel, frame=frame)["validation"].subgroups, expected)
+    assert "ward: east" in panel.shown.value and "frozen model, on other rows" in report_of(panel)
+
+    upload(panel.second, "wrong.csv", later.drop(columns="status").to_csv().encode())
+    assert "no column 'status'" in said(panel) and panel.result is not None
+    assert panel.validation is None and "frozen model" not in report_of(panel) + panel.shown.value
 
 
 @pytest.mark.parametrize(
@@ -143,7 +179,8 @@ def test_a_measurement_can_be_ranked_for(frame):
         ({"max_features": "0"}, "Most features must be a whole number from 1"),
         ({"missing_values": "ill"}, "once &#x27;ill&#x27; in Missing codes is left out"),
         ({"target": -1}, "Choose the target"),
-        ({"target": 0}, "The target looks continuous, but must hold class labels. To rank for a"),
+        ({"target": 0, "method": "paper"}, "must hold class labels. For a measurement, set Method"),
+        ({"threshold": "90"}, "Write the threshold as a risk"),
         ({"groups": 5}, "cannot also be"),
         ({"exclude": (0, 1, 2, 3, 4)}, "No column is left"),
     ],

@@ -106,7 +106,7 @@ class VariationalClassifier(BayesianEstimator):
 
         `sample_weight` is relative. `counts` says how many cases each row stands for.
         """
-        table, target = self._start_fit(X, y, sample_weight, counts)
+        _, table, target = self._start_fit(X, y, sample_weight, counts)
         device = Device.choose(self.device, self.xla, self._inference.by_adam * self.adam_steps)
         unusable = unusable_columns(table)
         self.notes_ = [*target.notes, *column_notes(table, unusable)]

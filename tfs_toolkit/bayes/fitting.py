@@ -10,7 +10,7 @@ from tfs_toolkit.bayes.design import Design
 from tfs_toolkit.bayes.device import Device
 from tfs_toolkit.bayes.elbo import elbo
 from tfs_toolkit.bayes.inference import Inference
-from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, Likelihood, one_hot
+from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, Likelihood, as_targets, noise_precision
 from tfs_toolkit.bayes.noise import row_noise
 from tfs_toolkit.bayes.posterior import Posterior, bias_only, random_network, starting_scale
 from tfs_toolkit.bayes.predict import FittedModel
@@ -28,7 +28,7 @@ _REFITS = 7
 def fit_model(
     table: Table,
     rows: np.ndarray,
-    codes: np.ndarray,
+    y: np.ndarray,
     weights: np.ndarray,
     inference: Inference,
     device: Device,
@@ -40,7 +40,8 @@ def fit_model(
 ) -> tuple[FittedModel, np.ndarray]:
     """Fit every feature of a table to these rows, which come back encoded beside the model.
 
-    `units` numbers the independent groups among the rows, if there are any.
+    y holds class numbers, or a measurement of variance 1. `units` numbers the independent groups
+    among the rows, if there are any.
     """
     check_encoded(len(rows), encoded_width(table))
     usable = np.ones(len(table.columns), bool)
@@ -48,24 +49,25 @@ def fit_model(
     if details:
         encoding = replace(encoding, details=details)
         columns = encoding.with_detail(columns, table.cells(np.arange(len(usable)), rows))
-    one_hots = one_hot(codes, int(codes.max()) + 1)
-    every_row = Design.of(columns[None], one_hots, weights[None].astype(np.float32))
-    distinct, weights = _merge_repeats(columns, codes, weights)
-    codes, likelihood = codes[distinct], LIKELIHOODS[inference.likelihood]
-    K, D, n = len(one_hots), len(columns), len(distinct)
+    precision = _precision(columns, y, weights) if y.dtype.kind == "f" else 1
+    targets, weights = as_targets(y), weights * precision
+    every_row = Design.of(columns[None], targets, weights[None].astype(np.float32))
+    distinct, weights = _merge_repeats(columns, y, weights)
+    y, likelihood = y[distinct], LIKELIHOODS[inference.likelihood]
+    K, D, n = len(targets), len(columns), len(distinct)
     check_model(n, n if hessian.is_wide(D, n) and not intervals else D, K)
     X = columns.take(distinct, axis=1)
-    design = Design.of(X[None], one_hot(codes, K), weights[None].astype(np.float32))
+    design = Design.of(X[None], as_targets(y), weights[None].astype(np.float32))
 
     scale, U = starting_scale(weights), sum(inference.hidden_units) + K
-    bias = likelihood.bias_for(np.bincount(codes, weights) / weights.sum())
+    bias = likelihood.bias_for(design.targets @ weights / weights.sum())
     start = bias_only(bias / encoding.bias_input, scale).widened(D, scale)
     if inference.hidden_units:
         start = _new_network(design, inference, rng)
     noise = row_noise(U, n, budget=2**16)
     if inference.by_adam:
         sizes = inference.adam_steps, _MINIBATCH, U
-        minibatches = adam.Minibatches.draw(codes, weights, *sizes, rng)
+        minibatches = adam.Minibatches.draw(y, weights, *sizes, rng)
         q, trace = adam.train(design, start.at(None), minibatches, inference, device)
     else:
         q, trace = _by_newton(design, start, likelihood, noise)
@@ -79,7 +81,18 @@ def fit_model(
         spread = _with_refits(q, every_row, units, inference, device, rng)
     elif intervals:
         spread = laplace(design if units is None else every_row, q.mean, likelihood, units)
-    return FittedModel(encoding, q, spread, inference.likelihood, float(final_elbo), trace), columns
+    model = FittedModel(encoding, q, spread, inference.likelihood, float(final_elbo), trace)
+    return replace(model, noise=precision**-0.5), columns
+
+
+def _precision(columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    """Of a measurement's noise. The noise and the weights that it implies are found in turn."""
+    X, precision = columns.astype(float), 1.0
+    squares, products = (X * weights) @ X.T, X @ (weights * y)
+    for _ in range(3):
+        mean = np.linalg.solve(precision * squares + np.eye(len(X)), precision * products)
+        precision = noise_precision(y - mean @ X, weights, len(X))
+    return precision
 
 
 def _new_network(design: Design, inference: Inference, rng: np.random.Generator) -> Posterior:
@@ -138,14 +151,14 @@ def _by_newton(
 
 
 def _merge_repeats(
-    columns: np.ndarray, codes: np.ndarray, weights: np.ndarray
+    columns: np.ndarray, y: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows in a fixed order, and their total weights.
 
     Each row gets its own fixed draws. Without this, the order of the rows, or writing a row
     twice rather than weighting it, would move the result in its third digit.
     """
-    keys = codes.astype(float)  # rows that differ all but never share a random sum in float64
+    keys = y.astype(float)  # rows that differ all but never share a random sum in float64
     for column, factor in zip(columns, np.random.default_rng(0).random(len(columns)), strict=True):
         keys += factor * column.astype(float)
     _, distinct, inverse = np.unique(keys, return_index=True, return_inverse=True)

@@ -85,7 +85,10 @@ class Categorical:
 
 
 class Gaussian:
-    """Eq. 5: each one-hot target is N(logit, 1). The classes share one Hessian."""
+    """Eq. 5: each target is N(logit, 1). The targets share one Hessian.
+
+    A measurement is one target. Noise of variance v is the same as a weight of 1 / v on its rows.
+    """
 
     is_quadratic = True  # so one Newton step reaches the top
 
@@ -135,6 +138,21 @@ def definite(squares: np.ndarray) -> np.ndarray:
 def softmax(logits: np.ndarray) -> np.ndarray:
     """Eq. 7, whichever likelihood the logits were trained under."""
     return CATEGORICAL.expected(logits)[0]
+
+
+def as_targets(y: np.ndarray) -> np.ndarray:
+    """Class numbers, one-hot, or a measurement as it is: (n,) -> (K, n)."""
+    return y[None].astype(np.float32) if y.dtype.kind == "f" else one_hot(y, int(y.max()) + 1)
+
+
+def noise_precision(residuals: np.ndarray, weights: np.ndarray, D: int) -> float:
+    """1 / the noise's variance, for a measurement of variance 1 that D weights were fitted to.
+
+    As D nears the number of rows, the residuals vanish whatever the noise is. So part of a row that
+    the model does not explain is imagined. The cap is as fine as float32 can tell.
+    """
+    n, squares = float(weights.sum()), float(np.square(residuals, dtype=float) @ weights)
+    return min(max(n - D, 1) / (squares + min(D / n, 1) ** 2), 1e6)
 
 
 def one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -14,6 +14,7 @@ from tfs_toolkit.bayes.likelihoods import CATEGORICAL, LIKELIHOODS, softmax
 from tfs_toolkit.bayes.noise import fixed_noise
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.bayes.spread import Laplace
+from tfs_toolkit.metrics import log_odds
 from tfs_toolkit.tables.encoding import Encoding
 from tfs_toolkit.threads import batches, on_threads
 
@@ -49,9 +50,44 @@ def probabilities(q: Posterior, columns: np.ndarray, M: int, device: Device = CP
     return from_draws(lambda logits, _: softmax(logits).mean(axis=1), q, columns, noise, device)
 
 
+def means(q: Posterior, columns: np.ndarray) -> np.ndarray:
+    """E_q of a linear layer's one output, which is its draw with no noise: (S, n)."""
+    no_noise = np.zeros((1, 1, 1), columns.dtype)
+    return from_draws(lambda logits, _: logits[:, 0, 0], q, columns, no_noise)
+
+
 def draws_for_a_threshold(q: Posterior, rows: int) -> int:
     """A threshold needs only rough probabilities, and the more rows, the narrower q is."""
     return 32 if q.deeper else 4 if rows > 2000 else 8
+
+
+class Line(NamedTuple):
+    """A last step, intercept + slope x. It recalibrates the log odds of the class `code`, or takes
+    a measurement from standard units to its own.
+    """
+
+    code: int = 0
+    intercept: float = 0
+    slope: float = 1
+
+    def __call__(self, x: Any) -> Any:
+        return self.intercept + self.slope * x
+
+    def then(self, later: "Line") -> "Line":
+        return Line(later.code, later(self.intercept), later.slope * self.slope)
+
+    def applied(self, p: np.ndarray) -> np.ndarray:
+        """To class probabilities, (..., K). The other classes keep their proportions."""
+        if self.is_idle:
+            return p
+        focus = special.expit(self(log_odds(p[..., self.code])))
+        others = np.delete(p, self.code, axis=-1) + 1e-300
+        others *= ((1 - focus) / others.sum(axis=-1))[..., None]
+        return np.insert(others, self.code, focus, axis=-1)
+
+    @property
+    def is_idle(self) -> bool:
+        return (self.intercept, self.slope) == (0, 1)
 
 
 @dataclass(frozen=True)
@@ -64,6 +100,8 @@ class FittedModel:
     likelihood: str
     elbo: float
     trace: np.ndarray
+    noise: float = 1  # the sd of a measurement about its mean, in standard units
+    line: Line = Line()  # noqa: RUF009
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "keras"}
@@ -93,17 +131,31 @@ class FittedModel:
     def probabilities(self, columns: np.ndarray) -> np.ndarray:
         """Each class's probability, (n, K). In float64, a row's is the same in any company."""
         q = self.posterior.map(lambda part: part[None].astype(float))
-        return probabilities(q, columns.astype(float), PREDICTIVE_DRAWS)[0].T
+        return self.line.applied(probabilities(q, columns.astype(float), PREDICTIVE_DRAWS)[0].T)
+
+    def means(self, columns: np.ndarray) -> np.ndarray:
+        """A measurement's expected value: (n,)."""
+        q = self.posterior.map(lambda part: part[None].astype(float))
+        return self.line(means(q, columns.astype(float))[0])
+
+    def predictive_sd(self, columns: np.ndarray) -> np.ndarray:
+        """Of a new measurement, from the noise and from the spread of the weights: (n,)."""
+        variance = self.log_odds(0, 512, lambda draws: draws.var(axis=0))(columns)
+        return np.sqrt(variance + self.noise**2, dtype=float) * self.line.slope
 
     def sample(self, columns: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
         """Eq. 6-7 for fresh draws of the weights from q: (draws, n, K)."""
         q, noise = self.posterior.at(None), self._mean_field_noise(n_draws, rng)
-        return from_draws(lambda logits, _: softmax(logits[0].astype(float)), q, columns, noise).mT
+        p = from_draws(lambda logits, _: softmax(logits[0].astype(float)), q, columns, noise)
+        return self.line.applied(p.mT)
 
     def log_odds(
         self, code: int, M: int = _INTERVAL_DRAWS, summary: Callable = np.asarray
     ) -> Callable[[np.ndarray], np.ndarray]:
-        """Draws of one class's log odds against all the others, as a function: (D, n) -> (M, n)."""
+        """Draws of one class's log odds against all the others, as a function: (D, n) -> (M, n).
+
+        For a measurement they are draws of its mean. Both come before `line`.
+        """
         if isinstance(self.spread, Posterior):
             q = self.spread
             noise = self._mean_field_noise(M // len(q.mean), np.random.default_rng(0))
@@ -114,6 +166,8 @@ class FittedModel:
 
         def against_the_rest(logits: np.ndarray, _: slice) -> np.ndarray:
             logits = logits.reshape(M, *logits.shape[2:])
+            if logits.shape[1] == 1:
+                return summary(logits[:, 0])
             if logits.shape[1] == 2:
                 return summary(logits[:, code] - logits[:, 1 - code])
             rivals = np.delete(logits.T, code, axis=1)  # (n, K - 1, M)
@@ -127,7 +181,7 @@ class FittedModel:
         """The central credible interval of one class's probability, from those draws: (n, 2)."""
         ranks = np.round((0.5 + np.array([-level, level]) / 2) * (_INTERVAL_DRAWS - 1)).astype(int)
         ends = self.log_odds(code, summary=lambda draws: np.sort(draws.T)[:, ranks].T)
-        return special.expit(ends(columns).T.astype(float))
+        return special.expit(self.line(ends(columns).T.astype(float)))
 
     def slopes(self, columns: np.ndarray, code: int) -> tuple[np.ndarray, np.ndarray]:
         """What each column adds to one class's log odds, and the sd of that: (D,) and (D,).
@@ -136,7 +190,8 @@ class FittedModel:
         """
         mean, scale, deeper = self.posterior
         if not deeper:
-            return mean[code] - np.delete(mean, code, axis=0).mean(axis=0), scale[code]
+            rivals = np.delete(mean, code, axis=0).sum(axis=0) / max(len(mean) - 1, 1)
+            return mean[code] - rivals, scale[code]
         lines = self.log_odds(code, _SLOPE_DRAWS)(columns) @ np.linalg.pinv(columns, rcond=1e-4)
         return lines.mean(axis=0), lines.std(axis=0)
 

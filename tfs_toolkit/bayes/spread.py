@@ -71,7 +71,7 @@ def laplace(
     root = linalg.solve_triangular(L, np.eye(len(L)), lower=True).T  # H^-1 = root root'
     mean = _recentred(design, Laplace(mean, root, np.inf), likelihood)
     if units is None:
-        return Laplace(mean, root, np.inf)
+        return Laplace(mean, root.astype(np.float32), np.inf)
 
     # The sandwich: the covariance is the sum of the squares of each group's pull on the weights.
     residuals = (design.targets - p) * weights  # (K, n)
@@ -92,4 +92,5 @@ def laplace(
     parts = [slice(g, g + 1) for g in range(G)] if G <= _MOST_JACKKNIFED else batches(G, mean.size)
     inflation, axes = np.linalg.eigh(sum(map(squared_pulls, parts)))
     # A few groups say nothing of most directions. No direction is surer than without groups.
-    return Laplace(mean, root @ axes * np.sqrt(inflation.clip(1)), max(G - 1, 1))
+    root = root @ axes * np.sqrt(inflation.clip(1))
+    return Laplace(mean, root.astype(np.float32), max(G - 1, 1))

@@ -11,13 +11,9 @@ from tfs_toolkit.charts.style import BLUE, RATES, first_rows, heading, numbered_
 def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcatChart:
     """One row for each pick: the confidence so far with its band, and the error rates beside it.
 
-    A path with no held-out figures shows its ELBO instead.
+    A measurement's path shows R squared instead, and one with no held-out figures its ELBO.
     """
-    data = path.assign(
-        low=(path["confidence"] - path["confidence_sd"]).clip(0, 1),
-        high=(path["confidence"] + path["confidence_sd"]).clip(0, 1),
-    )
-    base, picks = numbered_rows(data)
+    base, picks = numbered_rows(path)
     named = base.encode(y=picks)
     share: dict[str, Any] = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(tickCount=5)}
 
@@ -26,13 +22,20 @@ def path_chart(path: pd.DataFrame, title: str = "Selection path") -> alt.HConcat
             x=x, order="step:Q", tooltip=["pick:N", alt.Tooltip(f"{field}:Q", format=".3f")]
         )
 
-    if path["confidence"].isna().all():
+    if path["r2" if "r2" in path else "confidence"].isna().all():
         subtitle = "No rows were held out." if len(path) else "Nothing was picked."
         panels = [line("elbo", alt.X("elbo:Q", title="ELBO (nats)").scale(zero=False))]
+    elif "r2" in path:
+        subtitle = "Measured on held-out rows."
+        panels = [line("r2", alt.X("r2:Q", title="R squared").axis(tickCount=5))]
     else:
         subtitle = "Measured on held-out rows. The band is one posterior sd of P(focus) each way."
         label = "Confidence (share of focus rows found)"
-        band = named.mark_area(color=BLUE, opacity=0.2, orient="horizontal").encode(
+        band = named.transform_calculate(
+            low="max(datum.confidence - datum.confidence_sd, 0)",
+            high="min(datum.confidence + datum.confidence_sd, 1)",
+        )
+        band = band.mark_area(color=BLUE, opacity=0.2, orient="horizontal").encode(
             x=alt.X("low:Q", title=label, stack=None, **share), x2="high:Q"
         )
         names, colours = map(list, zip(*RATES.values(), strict=True))

@@ -17,8 +17,6 @@ from tfs_toolkit.charts.style import (
     whole_numbers,
 )
 
-_RATIO = "Odds ratio (log scale)"
-
 
 def interval_chart(
     frame: pd.DataFrame,
@@ -46,19 +44,18 @@ def interval_chart(
 
 
 def odds_chart(effects: pd.DataFrame, title: str) -> Any:
-    """Odds ratios with their credible intervals, as a forest plot."""
+    """Odds ratios, or differences, with their credible intervals, as a forest plot."""
     labels = [
         f"{name}: {text}"
         for name, text in zip(effects["feature"], effects["contrast"], strict=True)
     ]
-    frame = effects[["odds_ratio", "low", "high"]].rename(columns={"odds_ratio": "middle"})
-    scale, axis = _log_axis(frame)
+    frame, neutral, name, scale, axis = _effect_axis(effects)
 
     def x(field: str) -> alt.X:
-        return alt.X(field, title=_RATIO, scale=scale, axis=axis)
+        return alt.X(field, title=name, scale=scale, axis=axis)
 
     subtitle = "Lines are 95% credible intervals, given the selection."
-    return interval_chart(frame, labels, x, 1, title, subtitle)
+    return interval_chart(frame, labels, x, neutral, title, subtitle)
 
 
 def weights_chart(posterior: pd.DataFrame, title: str) -> Any:
@@ -75,23 +72,23 @@ def weights_chart(posterior: pd.DataFrame, title: str) -> Any:
 
 
 def curves_chart(curves: pd.DataFrame, title: str) -> Any:
-    """For each `feature`, its `odds_ratio` against its `value`, between `low` and `high`."""
-    scale, axis = _log_axis(curves[["low", "high"]])
+    """For each `feature`, its effect against its `value`, between `low` and `high`."""
+    curves, neutral, effect, scale, axis = _effect_axis(curves)
     parts = list(curves.groupby("feature", sort=False))
     panels: list[Any] = []
     for name, part in parts[:12]:
-        kind, data = part["kind"].iloc[0], part[["value", "odds_ratio", "low", "high"]]
+        kind, data = part["kind"].iloc[0], part[["value", "middle", "low", "high"]]
         label = alt.ExprRef(literal(f"{name}" + " (days)" * (kind == "duration")))
         x = alt.X("value:T" if kind == "date" else "value:Q").scale(zero=False, nice=False)
         x = x.axis(title=None, tickCount=4, labelOverlap=True)
         data = data.assign(value=data["value"] * (86_400_000 if kind == "date" else 1))
         base = alt.Chart(data, width=200, height=150).encode(x=x)
         y: dict[str, Any] = {
-            "title": _RATIO if len(panels) % 3 == 0 else None,
+            "title": effect if len(panels) % 3 == 0 else None,
             "scale": scale,
             "axis": axis,
         }
-        tooltip = [alt.Tooltip(x.shorthand), alt.Tooltip("odds_ratio:Q", format=".3g")]
+        tooltip = [alt.Tooltip(x.shorthand), alt.Tooltip("middle:Q", title=effect, format=".3g")]
         title_below = alt.Title(
             label, orient="bottom", anchor="middle", frame="group", fontSize=12, limit=200, offset=4
         )
@@ -100,15 +97,15 @@ def curves_chart(curves: pd.DataFrame, title: str) -> Any:
                 base.mark_area(color=BLUE, opacity=0.2).encode(
                     y=alt.Y("low:Q", stack=None, **y), y2="high:Q"
                 ),
-                alt.Chart().mark_rule(color=GREY, strokeDash=[3, 3]).encode(y=alt.datum(1)),
-                base.mark_line(color=BLUE).encode(y=alt.Y("odds_ratio:Q", **y), tooltip=tooltip),
+                alt.Chart().mark_rule(color=GREY, strokeDash=[3, 3]).encode(y=alt.datum(neutral)),
+                base.mark_line(color=BLUE).encode(y=alt.Y("middle:Q", **y), tooltip=tooltip),
                 title=title_below,
             )
         )
     subtitle = "Against the median, with 95% credible bands, given the selection."
     return alt.concat(*panels, columns=3).properties(
         title=heading(title, subtitle + first_rows(len(parts), 12)),
-        description="How the odds of the focus class change along each numeric feature.",
+        description="The effect along each numeric feature.",
     )
 
 
@@ -129,6 +126,14 @@ def trace_chart(trace: np.ndarray, title: str) -> Any:
             description="The ELBO against the optimiser's iterations.",
         )
     )
+
+
+def _effect_axis(effects: pd.DataFrame) -> tuple[pd.DataFrame, float, str, alt.Scale, alt.Axis]:
+    """The frame with its effect as `middle`, the value of no effect, and the axis and its title."""
+    frame = effects.rename(columns={"odds_ratio": "middle", "difference": "middle"})
+    if "difference" in effects:
+        return frame, 0, "Difference in the outcome", alt.Scale(padding=8), alt.Axis(tickCount=5)
+    return frame, 1, "Odds ratio (log scale)", *_log_axis(frame[["low", "high"]])
 
 
 def _log_axis(values: pd.DataFrame) -> tuple[alt.Scale, alt.Axis]:

@@ -9,8 +9,10 @@ from tfs_toolkit.charts.style import BLUE, GREY, first_rows, heading, named_rows
 
 
 def cost_chart(path: pd.DataFrame, title: str) -> Any:
-    """F1 on held-out rows against the bill so far, or the ELBO if no rows were held out."""
-    field, label = ("elbo", "ELBO (nats)") if path["f1"].isna().all() else ("f1", "F1 (0 to 1)")
+    """F1 or R squared on held-out rows against the bill so far, or with no such rows, the ELBO."""
+    field, label = ("r2", "R squared") if "r2" in path else ("f1", "F1 (0 to 1)")
+    if path[field].isna().all():
+        field, label = "elbo", "ELBO (nats)"
     base, _ = numbered_rows(path[["feature", "cost", field]])
     base = base.properties(width=480, height=280).encode(
         x=alt.X("cost:Q", title="Cost so far").scale(padding=20, domainMin=0),

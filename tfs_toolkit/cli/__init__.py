@@ -5,7 +5,8 @@ import io
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import tfs_toolkit as tfs
@@ -24,7 +25,13 @@ _FLAGS = {  # how Python's messages name an argument, and what is typed here
     r"(?<=name it )in categorical\b": "with --categorical",
     r"(?<=name it )in required\b": "with --require",
     r"\bname the focus\b": "name one with --focus",
-    r"Cut a measurement .* fsrmrmr\.": "To rank for a measurement, use tfs rank.",
+    r"use RegressionSelector or fsrmrmr": "pass --task regression",
+    r"use TargetFocusedSelector": "pass --task classification",
+    r"all_levels=True": "--all-levels",
+    r"a fitted selector's save": "tfs select --save",
+    r"^X\b": "The file",
+    r"^by\b": "--by",
+    r"^costs\b": "--costs",
     r"(?<=declare it )as groups\b": "with --groups",
     r"^groups\b": "The --groups column",
     r"^counts\b": "The --counts column",
@@ -61,22 +68,71 @@ def _select(options: argparse.Namespace) -> None:
     from tfs_toolkit.cli import fitting  # loads pandas, which --help should not wait for
 
     selector, validated, rows = fitting.fit(options)
-    try:
-        if options.chart:
-            tfs.charts.save(selector.chart(), options.chart)
-        if options.report and (refusal := fitting.report(options, selector, validated, rows)):
+
+    def report(path: Path) -> None:
+        if refusal := fitting.report(options, selector, validated, rows):
             print(f"Not cross-validated. {_in_flags(refusal)}", file=sys.stderr)
+
+    levels = {"all_levels": options.all_levels}
+    try:
+        _write(
+            options,
+            save=lambda path: selector.save(path, **levels),
+            chart=lambda path: tfs.charts.save(selector.chart(), path),
+            report=report,
+            calculator=lambda path: tfs.write_calculator(path, selector, **levels),
+            card=lambda path: tfs.write_report(path, selector.points(**levels)),
+        )
     finally:  # a file that cannot be written must not cost the result
         selector.notes_[:] = map(_in_flags, selector.notes_)
         _print(selector, options.format)
-        if options.format == "table" and "labels" in options:  # a dataset's codes need a key
-            key = [(name, options.labels.get(name, str(name))) for name in selector.selected_]
+        if options.format == "table":  # a dataset's codes need a key
+            key = [
+                (name, selector._known_labels.get(name, str(name))) for name in selector.selected_
+            ]
             lines = [f"{name}: {label}" for name, label in key if str(name) not in label]
             print("", *lines, sep="\n", end="\n" * bool(lines))
         sys.stdout.flush()
-    for what, out in {"Chart": options.chart, "Report": options.report}.items():
-        if out:
-            print(f"{what} written to {out}", file=sys.stderr)
+
+
+def _write(options: argparse.Namespace, **writers: Callable[[Path], object]) -> None:
+    """Write each file that an option asks for."""
+    for option, write in writers.items():
+        if path := vars(options).get(option):
+            write(path)
+            what = "Model" if option == "save" else option.capitalize()
+            print(f"{what} written to {path}", file=sys.stderr)
+
+
+def _predict(options: argparse.Namespace) -> None:
+    from tfs_toolkit.cli import using
+    from tfs_toolkit.tables.spreadsheet import to_csv
+
+    table, notes = using.predict(options)
+    for note in notes:
+        print(f"Note: {_in_flags(note)}", file=sys.stderr)
+    print(to_csv(table), end="")
+
+
+def _validate(options: argparse.Namespace) -> None:
+    from tfs_toolkit.cli import using
+    from tfs_toolkit.tables.spreadsheet import to_csv
+
+    model, result = using.validate(options)
+    result.notes[:] = map(_in_flags, result.notes)
+    if options.format == "table":
+        print(result.summary())
+    else:
+        table = result.to_frame()
+        print(
+            (to_csv(table) if options.format == "csv" else table.to_json(orient="records")).strip()
+        )
+        print(result._display().text(table=False), file=sys.stderr)
+    _write(
+        options,
+        chart=lambda path: tfs.charts.save(result.chart(), path),
+        report=lambda path: tfs.write_report(path, model, result, all_levels=options.all_levels),
+    )
 
 
 def _replicate(options: argparse.Namespace) -> None:
@@ -99,7 +155,14 @@ def _fetch(options: argparse.Namespace) -> None:
     print(*tfs.datasets.fetch_nhanes().values(), sep="\n")
 
 
-_COMMANDS = {"select": _select, "rank": _select, "replicate": _replicate, "fetch": _fetch}
+_COMMANDS = {
+    "select": _select,
+    "rank": _select,
+    "predict": _predict,
+    "validate": _validate,
+    "replicate": _replicate,
+    "fetch": _fetch,
+}
 
 
 def _one_line(error: Exception) -> str:
@@ -112,7 +175,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label need not fit the terminal's encoding. CSV is data, so it is always UTF-8.
-        encoding = "utf-8" if vars(options).get("format") == "csv" else None
+        is_csv = options.command == "predict" or vars(options).get("format") == "csv"
+        encoding = "utf-8" if is_csv else None
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         _COMMANDS[options.command](options)

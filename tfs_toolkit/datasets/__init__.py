@@ -7,6 +7,7 @@ from tfs_toolkit.datasets.cache import cache_folder
 from tfs_toolkit.datasets.dataset import Dataset, read
 from tfs_toolkit.datasets.embedded import EMBEDDED
 from tfs_toolkit.datasets.nhanes import fetch_nhanes
+from tfs_toolkit.tables.labels import Labels
 
 __all__ = ["NAMES", "Dataset", "cache_folder", "fetch_nhanes", "load"]
 
@@ -29,6 +30,12 @@ def load(name: str | Path) -> Dataset:
     >>> data.X.shape, data.focus
     ((4435, 36), 'damp grey soil')
     """
+    data = _find(name)
+    data.X.attrs["labels"] = Labels(data.labels.items())  # so that reports show them
+    return data
+
+
+def _find(name: str | Path) -> Dataset:
     if isinstance(name, str):
         if name in EMBEDDED:
             return EMBEDDED[name]()

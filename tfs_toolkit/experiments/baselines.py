@@ -4,13 +4,13 @@ import warnings
 
 import numpy as np
 from fastcan import FastCan
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_selection import mutual_info_classif
-from sklearn.linear_model import MultiTaskLasso, lasso_path
+from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
+from sklearn.linear_model import MultiTaskLasso, lars_path, lasso_path
 from sklearn.model_selection import KFold
 
-from tfs_toolkit.experiments.training import Picks, Training
+from tfs_toolkit.experiments.training import Matrix, Picks, Training
 from tfs_toolkit.information.selector import MRMRSelector
 
 ALPHAS = (1, 0.1, 0.01, 0.001, 0.0001)
@@ -18,15 +18,16 @@ _LEAVES_AT_ONCE = 2_000_000
 
 
 def mutual_information(training: Training) -> Picks:
-    """Each column's own information about the class, from its 3 nearest neighbours."""
-    X, codes, _ = rows = training.balanced
+    """Each column's own information about the outcome, from its 3 nearest neighbours."""
+    X, y, _ = rows = training.balanced
+    estimate = mutual_info_regression if training.focus is None else mutual_info_classif
     # Neighbours mean nothing among a few repeated values, so those are counted instead.
     distinct = [np.unique(x, return_inverse=True)[1] for x in X.T]
     discrete = np.array([x.max() < 10 for x in distinct])
     X = np.where(discrete, np.transpose(distinct), X)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # "labels are floats"
-        information = mutual_info_classif(
-            X, codes, discrete_features=discrete, n_neighbors=3, random_state=training.seed
+        information = estimate(
+            X, y, discrete_features=discrete, n_neighbors=3, random_state=training.seed
         )
     return rows.by_score(information)
 
@@ -36,7 +37,7 @@ def mrmr(training: Training, criterion: str) -> Picks:
     rows = training.balanced_rows
     selector = MRMRSelector(
         training.max_features,
-        task="classification",
+        task="regression" if training.focus is None else "classification",
         criterion=criterion,
         use_missing=training.missing_flags,
         random_state=training.seed,
@@ -49,6 +50,8 @@ def mrmr(training: Training, criterion: str) -> Picks:
 def lasso(training: Training) -> Picks:
     """The size of each feature's weights in an L1 regression on one-hot targets."""
     X, codes, _ = rows = training.balanced
+    if training.focus is None:
+        return _lasso_path(rows)
     X, Y = X.astype(float), (codes[:, None] == np.unique(codes)).astype(float)
     folds = KFold(min(10, len(X)), shuffle=True, random_state=training.seed)
     alphas, settings = np.sort(ALPHAS)[::-1], {"max_iter": 1000, "tol": 0.1}
@@ -72,6 +75,15 @@ def lasso(training: Training) -> Picks:
     return Picks.in_order(rows.features_of([*columns, *range(X.shape[1])]))
 
 
+def _lasso_path(rows: Matrix) -> Picks:
+    """For a measurement, the order in which features enter as the penalty falls."""
+    X, Y = condensed(rows.X / rows.X.std(axis=0, dtype=float), rows.y[:, None])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        _, _, W = lars_path(X, Y[:, 0], method="lasso")  # (columns, penalties)
+    entry = np.where(W.any(axis=1), (W != 0).argmax(axis=1), np.inf)
+    return rows.by_score(-entry)
+
+
 def condensed(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Centre a regression, and restate it in no more rows than it has columns.
 
@@ -84,26 +96,27 @@ def condensed(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def extra_trees(training: Training, trees: int = 1000) -> Picks:
-    """How much Gini impurity each feature removes in a forest of fully grown random trees."""
+    """How much impurity each feature removes in a forest of fully grown random trees."""
     # Trees can split off an imputed value themselves, and flags only dilute their random choices.
-    X, codes, _ = rows = training.matrix(training.balanced_rows, flags=False)
+    X, y, _ = rows = training.matrix(training.balanced_rows, flags=False)
     # A tree has a leaf for nearly every row, so a large table's forest is grown a part at a time.
     rng, at_once = np.random.RandomState(training.seed), max(_LEAVES_AT_ONCE // len(X), 2)
-    importances = []
+    importances, kind = [], ExtraTreesRegressor if training.focus is None else ExtraTreesClassifier
     for grown in range(0, trees, at_once):
-        forest = ExtraTreesClassifier(min(at_once, trees - grown), n_jobs=-1, random_state=rng)
-        importances += [tree.feature_importances_ for tree in forest.fit(X, codes)]
+        forest = kind(min(at_once, trees - grown), n_jobs=-1, random_state=rng)
+        importances += [tree.feature_importances_ for tree in forest.fit(X, y)]
     return rows.by_total(np.mean(importances, axis=0))
 
 
 def fastcan(training: Training) -> Picks:
-    """Greedy least squares for the focus class against the rest, on all the training rows."""
-    X, codes, _ = rows = training.matrix()
+    """Greedy least squares for a measurement, or the focus against the rest, on all the rows."""
+    X, y, _ = rows = training.matrix()
+    y = y if training.focus is None else (y == 0).astype(float)
     most = min(X.shape[1], len(X) - 1)
     size = min(2 * training.max_features, most)  # a feature may take several of the picks
     while True:
         try:
-            columns = FastCan(size, verbose=0).fit(X, (codes == 0).astype(float)).indices_
+            columns = FastCan(size, verbose=0).fit(X, y).indices_
         except RuntimeError:  # the columns left are all sums of those picked
             size = most = min(size - 1, np.linalg.matrix_rank(X))
             continue

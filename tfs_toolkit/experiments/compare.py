@@ -5,13 +5,14 @@ from numbers import Integral
 from typing import Any
 
 import pandas as pd
-from sklearn.utils._param_validation import Interval, validate_params
+from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
 from tfs_toolkit.experiments.comparison import Comparison
 from tfs_toolkit.experiments.experiment import Experiment, set_up
 from tfs_toolkit.experiments.judges import JUDGES
 from tfs_toolkit.experiments.methods import read_methods
 from tfs_toolkit.jobs import run_jobs
+from tfs_toolkit.tables.labels import labels_of
 from tfs_toolkit.tables.messages import listing, price_list, show
 from tfs_toolkit.tables.quality import unusable_columns
 from tfs_toolkit.tables.table import as_list
@@ -20,7 +21,13 @@ _COUNT = Interval(Integral, 1, None, closed="left")
 
 
 @validate_params(
-    {"max_features": [_COUNT], "repeats": [_COUNT], "cv": ["cv_object"], "panels": [Mapping, None]},
+    {
+        "task": [StrOptions({"auto", "regression", "classification"})],
+        "max_features": [_COUNT],
+        "repeats": [_COUNT],
+        "cv": ["cv_object"],
+        "panels": [Mapping, None],
+    },
     prefer_skip_nested_validation=False,
 )
 def compare(
@@ -28,6 +35,7 @@ def compare(
     y: Any,
     focus: Any = None,
     *,
+    task: str = "auto",
     methods: Any = None,
     selectors: Any = None,
     max_features: int = 20,
@@ -48,9 +56,12 @@ def compare(
     Parameters
     ----------
     X : array, or pandas or polars frame, of shape (rows, features)
-    y : class labels, of shape (rows,)
+    y : class labels or measurements, of shape (rows,)
     focus : class label, optional
         The class of interest. By default, the rarest.
+    task : {"auto", "regression", "classification"}
+        "auto" takes labels, whole numbers with at most 20 values, and any y with a focus, for
+        classes. A measurement has neither the method nor the judge "paper".
     methods : list of names, optional
         By default all of "default", "paper", "mi", "mrmr_miq", "mrmr_mid", "lasso",
         "extra_trees" and "fastcan".
@@ -88,7 +99,7 @@ def compare(
     >>> result.table("f1").shape
     (3, 2)
     """
-    named, judges = read_methods(methods, selectors), list(dict.fromkeys(as_list(judges)))
+    judges = list(dict.fromkeys(as_list(judges)))
     if not judges or not set(judges) <= set(JUDGES):
         raise ValueError(f"judges must be one or more of {listing(JUDGES)}.")
     if cv is None or (isinstance(cv, Integral) and cv < 2):
@@ -97,6 +108,7 @@ def compare(
         raise ValueError("repeats goes with a number of folds. A splitter sets its own repeats.")
     experiment = set_up(
         *(X, y, focus),
+        task=task,
         cv=cv,
         repeats=repeats,
         random_state=random_state,
@@ -106,6 +118,9 @@ def compare(
         categorical=categorical,
         missing_values=missing_values,
     )
+    named = read_methods(methods, selectors, measured=experiment.focus is None)
+    if experiment.focus is None and "paper" in judges:
+        raise ValueError('The judge "paper" is a classifier, and y is a measurement.')
     unusable = unusable_columns(experiment.table, experiment.outcome.groups)
     jobs = [(experiment, s, named, judges, max_features) for s in range(len(experiment.splits))]
     results = run_jobs(Experiment.run, jobs, n_jobs, progress, "Comparing")
@@ -121,4 +136,4 @@ def compare(
     about["Most features"] = str(max_features)
     if costs is not None:
         about["Costs"] = price_list(experiment.table.labels, experiment.prices.price)
-    return Comparison(runs, experiment.focus, experiment.test_share, notes, about)
+    return Comparison(runs, experiment.focus, experiment.test_share, notes, about, labels_of(X))

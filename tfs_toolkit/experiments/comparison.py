@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from tfs_toolkit.display import Display, Displayed
+from tfs_toolkit.metrics import MEASUREMENT_FIGURES
 from tfs_toolkit.tables.messages import class_name, listing, show
 from tfs_toolkit.tables.table import as_list
 
@@ -23,6 +24,9 @@ METRICS = {
     "fn_rate": "False-negative rate",
     "cost": "Cost",
 }
+MEASUREMENT_METRICS = {name: MEASUREMENT_FIGURES[name] for name in ("r2", "rmse", "mae")} | {
+    "cost": "Cost"
+}
 JUDGE_NAMES = {"bayes": "the default model", "trees": "boosted trees", "paper": "the paper's model"}
 
 
@@ -30,14 +34,15 @@ JUDGE_NAMES = {"bayes": "the default model", "trees": "boosted trees", "paper": 
 class Comparison(Displayed):
     """How each method's first k picks did on test rows.
 
-    Wherever a judge or a method is left unnamed, the first is meant.
+    Wherever a judge, a method or a metric is left unnamed, the first is meant. The first metric is
+    average precision, or for a measurement r2.
 
     Attributes
     ----------
     runs : DataFrame
         A row for each split, judge, method and number of features, with the newest pick and
         every metric.
-    focus : the class of interest
+    focus : the class of interest, or None for a measurement
     test_share : float
         The share of a split's rows that it tests on.
     notes : list of str
@@ -48,6 +53,18 @@ class Comparison(Displayed):
     test_share: float
     notes: list[str]
     _about: dict[str, str] = field(default_factory=dict)
+    _known_labels: dict[Any, str] = field(default_factory=dict)
+
+    @property
+    def metrics(self) -> dict[str, str]:
+        """The metrics that `runs` holds, with their names in words."""
+        return MEASUREMENT_METRICS if self.focus is None else METRICS
+
+    @property
+    def _subject(self) -> str:
+        if self.focus is None:
+            return self._about.get("Target", "the outcome")
+        return class_name(self.focus, self._about)
 
     @property
     def methods(self) -> list[str]:
@@ -63,17 +80,17 @@ class Comparison(Displayed):
         Its columns are the `mean` over `splits`, its standard error `se`, and a 95% interval.
         """
         keys = ["judge", "method", "features"]
-        long = self._even.melt(keys, list(METRICS), "metric").dropna()
+        long = self._even.melt(keys, list(self.metrics), "metric").dropna()
         return self._spread(long.groupby([*keys, "metric"], sort=False)["value"]).reset_index()
 
-    def table(self, metric: str = "average_precision", judge: str | None = None) -> pd.DataFrame:
+    def table(self, metric: str | None = None, judge: str | None = None) -> pd.DataFrame:
         """A metric's mean, with a row for each number of features and a column for each method."""
         means = self._values(metric, judge).groupby(["features", "method"]).mean().unstack()
         return means.reindex(columns=[name for name in self.methods if name in means])
 
     def differences(
         self,
-        metric: str = "average_precision",
+        metric: str | None = None,
         method: str | None = None,
         *,
         features: int | Iterable[int] | None = None,
@@ -113,7 +130,7 @@ class Comparison(Displayed):
         order = np.argsort(-shares.sum(axis=1).to_numpy(), kind="stable")
         return shares.iloc[order].rename_axis("feature") / self.runs["split"].nunique()
 
-    def chart(self, metric: str = "average_precision", judge: str | None = None) -> Any:
+    def chart(self, metric: str | None = None, judge: str | None = None) -> Any:
         """A metric against the number of features, for each method, as an Altair chart."""
         from tfs_toolkit.charts import methods_chart  # Altair is slow to import
 
@@ -121,14 +138,16 @@ class Comparison(Displayed):
         by_size = self._values(metric, judge).groupby(["method", "features"], sort=False)
         return methods_chart(
             self._spread(by_size).rename(columns={"se": "band"}).reset_index(),
-            METRICS[metric],
-            title=f"Finding {class_name(self.focus, self._about)}",
+            self.metrics[_one_of(metric, list(self.metrics), "metric")],
+            title=f"{'Predicting' if self.focus is None else 'Finding'} {self._subject}",
             subtitle=f"Test rows, judged by {JUDGE_NAMES[judge]}. Bands are one standard error.",
         )
 
     def _display(self) -> Display:
+        lead = f"Focus: {show(self.focus)}. Average precision"
+        lead = f"Outcome: {self._subject}. R squared" if self.focus is None else lead
         sentences = [
-            f"Focus: {show(self.focus)}. Average precision on test rows, as a mean of "
+            f"{lead} on test rows, as a mean of "
             f"{self.runs['split'].nunique()} splits, judged by {JUDGE_NAMES[self.judges[0]]}.",
             f"The last column is how far {self.methods[0]} is ahead, averaged over all numbers "
             "of features, with its paired standard error.",
@@ -163,9 +182,9 @@ class Comparison(Displayed):
         splits = runs.groupby([*keys, "features"])["split"].transform("size")
         return runs[splits == runs.groupby(keys)["split"].transform("nunique")]
 
-    def _values(self, metric: str, judge: str | None) -> pd.Series:
+    def _values(self, metric: str | None, judge: str | None) -> pd.Series:
         metric, judge = (
-            _one_of(metric, list(METRICS), "metric"),
+            _one_of(metric, list(self.metrics), "metric"),
             _one_of(judge, self.judges, "judge"),
         )
         runs = self._even[self._even["judge"] == judge]

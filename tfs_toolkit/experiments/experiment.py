@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit.experiments.comparison import METRICS
+from tfs_toolkit.experiments.comparison import MEASUREMENT_METRICS, METRICS
 from tfs_toolkit.experiments.judges import JUDGES, Holdout, Judge
 from tfs_toolkit.experiments.methods import Method
 from tfs_toolkit.experiments.training import Picks, Training
 from tfs_toolkit.focused.costs import Prices, read_prices
+from tfs_toolkit.focused.notes import leaks
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS
 from tfs_toolkit.focused.splits import Outcome, Split, held_out_splits
 from tfs_toolkit.randomness import generator
-from tfs_toolkit.tables.quality import column_notes, likely_leaks
+from tfs_toolkit.tables.quality import column_notes
 from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import Table, learn_table
-from tfs_toolkit.tables.target import find_focus, read_target
+from tfs_toolkit.tables.target import find_focus, is_measurement, read_measurement, read_target
 
 KEYS = ["split", "judge", "method", "features"]
 
@@ -31,7 +32,7 @@ class Experiment:
     X: pd.DataFrame
     y: np.ndarray
     outcome: Outcome
-    focus: Any
+    focus: Any  # None for a measurement
     reading: dict[str, Any]
     prices: Prices
     splits: list[Split]
@@ -80,7 +81,8 @@ class Experiment:
                     cost = self.prices.total(picks.features[:k])
                     rows.append({**key, "added": labels[before:k], **figures, "cost": cost})
                     before = k
-        return pd.DataFrame(rows, columns=[*KEYS, "added", *METRICS])
+        metrics = MEASUREMENT_METRICS if self.focus is None else METRICS
+        return pd.DataFrame(rows, columns=[*KEYS, "added", *metrics])
 
     @property
     def test_share(self) -> float:
@@ -90,8 +92,8 @@ class Experiment:
         """What was noticed in the table, and the picks that look like leaks."""
         table, picked = self.table, set(runs["added"].explode())
         suspects = [j for j, label in enumerate(table.labels) if str(label) in picked]
-        leaks = likely_leaks(table, self.outcome.codes == 0, suspects, unusable)
-        return [*self.notes, *column_notes(table, unusable), *leaks]
+        found = leaks(table, self.outcome, suspects, unusable)
+        return [*self.notes, *column_notes(table, unusable), *found]
 
 
 def set_up(
@@ -102,6 +104,7 @@ def set_up(
     cv: Any,
     repeats: int,
     random_state: Any,
+    task: str = "classification",
     groups: Any = None,
     costs: Any = None,
     panels: Mapping | None = None,
@@ -110,11 +113,15 @@ def set_up(
 ) -> Experiment:
     """Check the arguments of `compare`, and draw the splits."""
     rows = labelled_rows(X, y, None, groups, missing_values)
-    frame, target = rows.frame, read_target(rows)
-    code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
+    if (measured := is_measurement(rows.y, task, focus)) and focus is not None:
+        raise ValueError("A measurement has no focus class. Leave focus out.")
+    frame, target = rows.frame, read_measurement(rows) if measured else read_target(rows)
+    code = 0 if measured else find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
     outcome, rng = Outcome.of(target, code), generator(random_state)
     splits = [s for _ in range(repeats) for s in held_out_splits(cv, outcome, target.kept, rng)]
-    for train, test in splits:
+    if measured and not all(np.ptp(target.y[test]) for _, test in splits):
+        raise ValueError("A split's test rows all have one outcome. Use fewer folds.")
+    for train, test in [] if measured else splits:
         if (outcome.codes[train] == 0).sum() < FEWEST_FOCUS_ROWS:
             raise ValueError("A split trains on fewer than 3 focus rows. Use more folds.")
         if len(np.unique(outcome.codes[test] == 0)) < 2:
@@ -124,9 +131,9 @@ def set_up(
             )
     return Experiment(
         X=frame,
-        y=target.classes[target.codes],
+        y=target.y if measured else target.classes[target.codes],
         outcome=outcome,
-        focus=target.classes.tolist()[code],
+        focus=None if measured else target.classes.tolist()[code],
         reading={"categorical": categorical, "missing_values": rows.missing_values},
         prices=read_prices(list(frame.columns), costs, panels),
         splits=splits,

@@ -12,6 +12,8 @@ from sklearn.pipeline import Pipeline
 from tfs_toolkit.experiments import baselines
 from tfs_toolkit.experiments.training import Picks, Training
 from tfs_toolkit.focused.costs import read_prices
+from tfs_toolkit.focused.greedy import GreedySelector
+from tfs_toolkit.focused.regression import RegressionSelector
 from tfs_toolkit.focused.selector import TargetFocusedSelector
 from tfs_toolkit.tables.estimator import TableSelector, seeded
 from tfs_toolkit.tables.messages import listing, nearest, show
@@ -28,9 +30,13 @@ def ours(training: Training, selector: TableSelector) -> Picks:
         **{name: value for name, value in training.reading.items() if own[name] is None}
     )
     if isinstance(selector, TargetFocusedSelector):
-        no_stop = dict.fromkeys(["cv", "min_confidence", "max_fp_rate", "max_fn_rate"])
+        no_stop = dict.fromkeys(["min_confidence", "max_fp_rate", "max_fn_rate"])
         focus = training.focus if own["focus"] is None else own["focus"]
-        selector.set_params(focus=focus, progress=False, **no_stop)
+        selector.set_params(focus=focus, threshold="argmax", **no_stop)
+    if isinstance(selector, GreedySelector):
+        selector.set_params(cv=None, progress=False)._finds_substitutes = False
+    elif training.focus is None:
+        selector.set_params(task="regression")
     return Picks.in_order(
         selector.fit(training.X, training.y, groups=training.outcome.groups)._picked
     )
@@ -86,18 +92,21 @@ METHODS: dict[str, Method] = {
 }
 
 
-def read_methods(methods: Any, selectors: Any) -> dict[str, Method]:
+def read_methods(methods: Any, selectors: Any, measured: bool = False) -> dict[str, Method]:
     """The built-in methods by name, then the user's selectors."""
-    found = {}
-    for name in METHODS if methods is None else as_list(methods):
+    found, known = {}, dict(METHODS)
+    if measured:
+        known["default"] = partial(ours, selector=RegressionSelector())
+        del known["paper"]
+    for name in known if methods is None else as_list(methods):
         if not isinstance(name, str):
             raise ValueError(f"methods takes names. Pass {type(name).__name__} in selectors.")
-        if name not in METHODS:
+        if name not in known:
             raise ValueError(
-                f"There is no method {show(name)}, only {listing(METHODS, 10)}. "
-                f"{nearest(name, list(METHODS))}"
+                f"There is no method {show(name)}{' for a measurement' * measured}, only "
+                f"{listing(known, 10)}. {nearest(name, list(known))}"
             )
-        found[name] = METHODS[name]
+        found[name] = known[name]
 
     if isinstance(selectors, Mapping):
         named = [(str(name), selector) for name, selector in selectors.items()]

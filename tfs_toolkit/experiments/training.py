@@ -33,7 +33,7 @@ class Matrix(NamedTuple):
     """Rows as scikit-learn wants them: imputed, standardised, with indicators and missing flags."""
 
     X: np.ndarray  # (n, columns)
-    codes: np.ndarray  # (n,) the focus is class 0
+    y: np.ndarray  # (n,) classes, of which the focus is 0, or a measurement in standard units
     feature: np.ndarray  # (columns,) the feature that each column comes from
 
     def features_of(self, columns: Any) -> np.ndarray:
@@ -56,7 +56,7 @@ class Training:
     X: pd.DataFrame
     y: np.ndarray
     outcome: Outcome
-    focus: Any
+    focus: Any  # None for a measurement
     reading: dict[str, Any]  # categorical and missing_values
     max_features: int
     seed: int
@@ -85,4 +85,4 @@ class Training:
         varies = (np.ptp(columns, axis=1) > 0) & (flags | (encoding.role != FLAG))
         if not varies.any():
             raise ValueError("No column of X varies in a split's training rows.")
-        return Matrix(columns[varies].T, self.outcome.codes[rows], encoding.feature[varies])
+        return Matrix(columns[varies].T, self.outcome.y[rows], encoding.feature[varies])

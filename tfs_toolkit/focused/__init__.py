@@ -12,7 +12,8 @@
     heldout.py      the figures of `path_`
     path.py         runs Algorithm 1 until it is time to stop
     details.py      finer curves, for the final model
-    selector.py     the scikit-learn estimator
+    substitutes.py  what is lost by swapping a pick for one of its stand_ins.py
+    greedy.py       a whole fit, which selector.py offers for classes, and regression.py for numbers
 
 Classes are renumbered here so that the focus is class 0. Cross-validation repeats the search in
 each fold, and the F folds run side by side, on the first axis of each array. Fold 0 is the search

@@ -27,7 +27,7 @@ def find_details(search: Search, model: Model, curves: Curves) -> dict[int, Deta
     if not len(curves.feature) or model.q.deeper:  # hidden layers find their own detail
         return {}
     newton, details = NewtonStep(search, [model]), {}
-    room = _MOST_WEIGHTS // (len(curves.feature) * (len(search.targets) - 1))
+    room = _MOST_WEIGHTS // (len(curves.feature) * max(len(search.targets) - 1, 1))
     values = search.problem.table.cells(np.array(model.picked)[curves.feature], search.rows)
     for c, (j, x) in enumerate(zip(curves.feature.tolist(), values, strict=True)):
         curve = curves.take(slice(c, c + 1))

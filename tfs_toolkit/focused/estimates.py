@@ -49,9 +49,9 @@ class NewtonStep:
         self.search, self.Z = search, search.columns[columns_of(models)]  # (F, D, n)
         self.v = search.likelihood.focus_prior_variance(len(search.targets))
         Z, q = self.Z, Posterior.stack([model.q for model in models])
-        design = Design.of(Z, search.targets, search.weights[: len(models)])
+        design = Design.of(Z, search.targets, search.weights_for(models, slice(len(models))))
         logits = central_logits(search, q.at(slice(None), None), design)[:, 0].mean(axis=1)
-        self.r, self.h = _residuals(search, logits)  # (F, R, n)
+        self.r, self.h = _residuals(search, logits, design.weights)  # (F, R, n)
 
         hZ = Z * self.h[:, :1]
         A = definite(hZ @ Z.mT) + np.eye(Z.shape[1], dtype=np.float32) / self.v
@@ -128,12 +128,14 @@ class NewtonStep:
         return x @ self.r[0, 0] - self.picked_g[0, :, 0] @ b, whole, whole - b.T @ b
 
 
-def _residuals(search: Search, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _residuals(
+    search: Search, logits: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """r and h of "focus or not": on the sample, at the true shares, then against each rival."""
     y, likelihood, folds = search.targets, search.likelihood, slice(len(logits))
-    weights = search.weights[folds, None]
     p, _ = likelihood.expected(logits.copy())  # (F, K, n)
-    true_p, true_weights = at_true_shares(search, p, folds)
+    true_p, true_weights = at_true_shares(search, p, weights, folds)
+    weights = weights[:, None]
     focus = np.concatenate([p[:, :1], true_p[:, :1]], axis=1)
     both = np.concatenate([weights, true_weights[:, None]], axis=1)
     r, h = [both * (y[0] - focus)], [both * likelihood.variance(focus)]

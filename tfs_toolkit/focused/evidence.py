@@ -22,10 +22,11 @@ class Batch(NamedTuple):
     folds: slice
     shared: np.ndarray  # (F, D) the picks'
     own: np.ndarray  # (F, S, w) each candidate's
+    weights: np.ndarray  # (F, n)
 
     def design(self, search: Search) -> Design:
         shared, own = search.columns[self.shared], search.columns[self.own]
-        return Design(shared, own, search.targets, search.weights[self.folds])
+        return Design(shared, own, search.targets, self.weights)
 
 
 class Scores(NamedTuple):
@@ -69,7 +70,7 @@ def score(search: Search, batch: Batch, design: Design, q: Posterior) -> Scores:
         fit = log_score(p, design.weights)
         if search.problem.criterion != "log_score":
             return _confidence(search, batch, q), fit
-        true_p, true_weights = at_true_shares(search, p, batch.folds)
+        true_p, true_weights = at_true_shares(search, p, design.weights, batch.folds)
         return fit if true_p is p else log_score(true_p, true_weights), fit
 
     criterion, fit = measure(q)
@@ -121,11 +122,13 @@ def _flat(q: Posterior) -> Posterior:
     return q.map(lambda part: part.reshape(-1, *part.shape[2:]))
 
 
-def at_true_shares(search: Search, p: np.ndarray, folds: slice) -> tuple[np.ndarray, np.ndarray]:
+def at_true_shares(
+    search: Search, p: np.ndarray, weights: np.ndarray, folds: slice
+) -> tuple[np.ndarray, np.ndarray]:
     """Undo the thinning of classes, in E[y], (F, ..., K, n), and in the rows' weights, (F, n)."""
     ratio = search.share_ratio[folds]
     if not search.problem.restores_shares or (ratio == 1).all():
-        return p, search.weights[folds]
+        return p, weights
     odds = p * ratio.reshape(len(ratio), *[1] * (p.ndim - 3), -1, 1)
     odds /= odds.sum(axis=-2, keepdims=True)
     return odds, search.true_weights[folds]

@@ -1,5 +1,7 @@
 """The model of the picks, once the search has ended."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tfs_toolkit.bayes.fitting import fit_model
@@ -9,7 +11,7 @@ from tfs_toolkit.bayes.predict import (
     draws_for_a_threshold,
     probabilities,
 )
-from tfs_toolkit.focused.decision import best_thresholds
+from tfs_toolkit.focused.decision import best_thresholds, within
 from tfs_toolkit.focused.path import Path
 from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.splits import EQUAL_CLASSES, training_sample
@@ -25,16 +27,28 @@ def final_model(
     if problem.balance in EQUAL_CLASSES:
         rows, weights, _ = training_sample(outcome, outcome.order, problem.balance, rng)
     codes, units = target.codes[rows], outcome.units_of(rows)
-    settings = problem.inference, problem.device, rng, path.curves, path.details
-    model, columns = fit_model(picks, rows, codes, weights, *settings, units)
+    settings = problem.inference, problem.device, rng, path.curves, path.details, units
+    if outcome.values is not None:
+        model, columns = fit_model(picks, rows, outcome.y, weights, *settings)
+        return replace(model, line=outcome.standard), columns, None
+
+    model, columns = fit_model(picks, rows, codes, weights, *settings)
     share_ratio = target.totals / np.bincount(codes, weights)
     if problem.restores_shares:
         model = model.shifted(np.log(share_ratio))
+    rule = problem.rule
+    if rule.start != "f1" and not rule.has_rates:
+        return model, columns, None if rule.start == "argmax" else float(rule.start)
 
-    if problem.threshold != "f1":
-        return model, columns, None if problem.threshold == "argmax" else float(problem.threshold)
     q = model.posterior.at(None)
     draws = PREDICTIVE_DRAWS if len(rows) < 5000 else draws_for_a_threshold(q, len(rows))
     p_focus = probabilities(q, columns, draws)[:, focus]
-    true_weights = weights * share_ratio[codes]
-    return model, columns, best_thresholds(p_focus, codes == focus, true_weights).item()
+    truth = codes == focus, weights * share_ratio[codes]
+    threshold = best_thresholds(p_focus, *truth) if rule.start == "f1" else rule.start
+    if rule.has_rates:
+        # The held-out rows set the cut. But where risks take few values, a cut from other models
+        # can fall on the wrong side of one, so this model's own rows must keep to the rates too.
+        unseen = path.figures.reindex(columns=["low", "high"]).to_numpy()[-1:]
+        bounds = np.vstack([unseen, rule.bounds(p_focus[0], *truth)])
+        threshold = within(within(threshold, *bounds[0]), bounds[:, 0].max(), bounds[:, 1].min())
+    return model, columns, np.asarray(threshold, float).item()

@@ -12,12 +12,14 @@ from tfs_toolkit.bayes.elbo import elbo
 from tfs_toolkit.bayes.likelihoods import one_hot, softmax
 from tfs_toolkit.bayes.noise import fixed_noise, row_noise
 from tfs_toolkit.bayes.posterior import Posterior
-from tfs_toolkit.bayes.predict import draws_for_a_threshold, from_draws, probabilities
-from tfs_toolkit.focused.decision import best_thresholds, calls
+from tfs_toolkit.bayes.predict import draws_for_a_threshold, from_draws, means, probabilities
+from tfs_toolkit.focused.decision import best_thresholds, calls, within
 from tfs_toolkit.focused.search import Model, Search, columns_of
+from tfs_toolkit.metrics import Measurements, Weighting, auc
 from tfs_toolkit.threads import batches, on_threads
 
 FIGURES = ["confidence", "confidence_sd", "f1", "fp_rate", "fn_rate", "general_confidence"]
+MEASUREMENT_FIGURES = ["r2", "rmse", "mae"]
 ELBO_DRAWS = 2**14  # over all the rows
 
 
@@ -32,14 +34,51 @@ class Counts(NamedTuple):
 
 
 def measure_steps(search: Search, steps: list[list[Model]]) -> tuple[pd.DataFrame, list]:
-    """The held-out figures and the ELBO of some steps, and P(focus) of the held-out rows."""
+    """The held-out figures and the ELBO of some steps, and each fold's predictions: (S, n)."""
     by_fold = [list(models) for models in zip(*steps, strict=True)]
     by_fold[0], elbos = _at_the_top_of_the_elbo(search, by_fold[0])
     folds = [f for f, rows in enumerate(search.held_out) if len(rows)]
     if not folds:
-        return pd.DataFrame({**dict.fromkeys(FIGURES, np.nan), "elbo": elbos}), []
-    counts, p_focus = zip(*on_threads(lambda f: measure(search, f, by_fold[f]), folds), strict=True)
-    return pd.DataFrame({**figures(list(counts)), "elbo": elbos}), list(p_focus)
+        return pd.DataFrame({"elbo": elbos}), []
+    of_folds = _of_classes if search.problem.outcome.values is None else _of_a_measurement
+    found, predictions = of_folds(search, {f: by_fold[f] for f in folds})
+    return found.assign(elbo=elbos), predictions
+
+
+def _of_a_measurement(search: Search, folds: dict[int, list[Model]]) -> tuple[pd.DataFrame, list]:
+    table, outcome, predicted = search.problem.table, search.problem.outcome, []
+    for f, models in folds.items():
+        q = Posterior.stack([model.q for model in models], new_scale=0)
+        X = search.encoding.encode_some(table, search.held_out[f], models[-1].columns)
+        predicted.append(outcome.standard(means(q, X).astype(float)))
+    rows = np.concatenate(search.held_out)
+    y, weighting = outcome.standard(outcome.y[rows]), Weighting.plain(outcome.weights[rows])
+    with np.errstate(all="ignore"):
+        found = [Measurements(y, x).figures(weighting)[0, :3] for x in np.hstack(predicted)]
+    return pd.DataFrame(found, columns=MEASUREMENT_FIGURES), predicted
+
+
+def _of_classes(search: Search, folds: dict[int, list[Model]]) -> tuple[pd.DataFrame, list]:
+    """If the threshold must keep to error rates, the rows that set its bounds are counted again.
+
+    Then the figures gain those bounds, and whether the threshold had to be `moved`.
+    """
+
+    def count(bounds: np.ndarray | None) -> tuple[pd.DataFrame, list]:
+        by_fold = on_threads(lambda f: measure(search, f, folds[f], bounds), list(folds))
+        counts, p_focus = zip(*by_fold, strict=True)
+        return pd.DataFrame(figures(list(counts))), list(p_focus)
+
+    rule, outcome = search.problem.rule, search.problem.outcome
+    rows = np.concatenate(search.held_out)
+    truth = outcome.codes[rows] == 0, outcome.weights[rows]
+    found, p_focus = count(None)
+    if rule.has_rates:
+        rates = pd.Series({"fn_rate": rule.fn_rate, "fp_rate": rule.fp_rate}, dtype=float).dropna()
+        moved = (found[rates.index] > rates).any(axis=1)
+        low, high = bounds = np.transpose([rule.bounds(p, *truth) for p in np.hstack(p_focus)])
+        found = count(bounds)[0].assign(low=low, high=high, moved=moved)
+    return found.assign(auc=[auc(p, *truth) for p in np.hstack(p_focus)]), p_focus
 
 
 def _at_the_top_of_the_elbo(search: Search, models: list[Model]) -> tuple[list[Model], list[float]]:
@@ -50,12 +89,17 @@ def _at_the_top_of_the_elbo(search: Search, models: list[Model]) -> tuple[list[M
     def finish(some: slice) -> list[tuple[Model, float]]:
         X = search.columns[columns_of(models[some])]  # the steps lie side by side, as folds do
         q = Posterior.stack([model.q for model in models[some]])
-        design = Design.of(X, search.targets, search.weights[:1].repeat(len(X), axis=0))
+        design = Design.of(X, search.targets, search.weights_for(models[some], [0]))
         if not (problem.inference.by_adam or search.likelihood.is_quadratic):
             start = q.at(slice(None), None)
             q = newton.maximise_elbo(design, start, search.likelihood, noise, 0.1).q
             q = q.at(slice(None), 0)
         elbos = elbo(q, design, noise, problem.inference.likelihood, problem.device)
+        if problem.outcome.values is not None:  # the normal's constant, at this noise and scale
+            precision = np.array([model.precision for model in models[some]])
+            variance = problem.outcome.standard.slope**2 / precision
+            constants = precision * np.log(2 * np.pi) - np.log(2 * np.pi * variance)
+            elbos += constants * search.weights[0].sum(dtype=float) / 2
         return [
             (model._replace(q=q.at(s).keeping(slice(len(model.columns)))), elbos[s])
             for s, model in enumerate(models[some])
@@ -66,10 +110,12 @@ def _at_the_top_of_the_elbo(search: Search, models: list[Model]) -> tuple[list[M
     return list(finished), list(elbos)
 
 
-def measure(search: Search, fold: int, models: list[Model]) -> tuple[Counts, np.ndarray]:
+def measure(
+    search: Search, fold: int, models: list[Model], bounds: np.ndarray | None
+) -> tuple[Counts, np.ndarray]:
     """Count for some successive models of one fold. Also returns P(focus) of its rows: (S, n).
 
-    Each model's threshold is fitted on the training rows.
+    Each model's threshold is fitted on the training rows, and kept within any `bounds`: (2, S).
     """
     problem, rows, columns = search.problem, search.held_out[fold], models[-1].columns
     codes, weights = problem.outcome.codes[rows], problem.outcome.weights[rows]
@@ -78,6 +124,8 @@ def measure(search: Search, fold: int, models: list[Model]) -> tuple[Counts, np.
         q = q.shifted(np.log(search.share_ratio[fold]) / search.encoding.bias_input)
     few = draws_for_a_threshold(q, len(search.rows))
     thresholds = _thresholds(search, fold, q, columns, few)
+    if bounds is not None:
+        thresholds = within(thresholds, *bounds)
     X = search.encoding.encode_some(problem.table, rows, columns)
 
     def summarise(chosen: np.ndarray, M: int) -> np.ndarray:
@@ -107,7 +155,7 @@ def _thresholds(
     search: Search, fold: int, q: Posterior, columns: np.ndarray, M: int
 ) -> np.ndarray | None:
     """Each model's threshold on P(focus), (S,), or None for eq. 7's argmax."""
-    rule, used = search.problem.threshold, np.flatnonzero(search.weights[fold])
+    rule, used = search.problem.rule.start, np.flatnonzero(search.weights[fold])
     if rule != "f1":
         return None if rule == "argmax" else np.full(len(q.mean), rule)
     X = search.columns[columns].take(used, axis=1)

@@ -8,9 +8,10 @@ import pandas as pd
 
 from tfs_toolkit.focused.algorithm import Step, algorithm_1
 from tfs_toolkit.focused.candidates import NONE
+from tfs_toolkit.focused.decision import Rule
 from tfs_toolkit.focused.details import find_details
 from tfs_toolkit.focused.heldout import measure_steps
-from tfs_toolkit.focused.search import Search
+from tfs_toolkit.focused.search import Model, Search
 from tfs_toolkit.focused.trials import fit_candidates
 from tfs_toolkit.progress import progress_bar
 from tfs_toolkit.tables.curves import Curves, Detail
@@ -37,6 +38,13 @@ class Thresholds(NamedTuple):
             and (self.max_fn_rate is None or row["fn_rate"] <= self.max_fn_rate)
         )
 
+    def end_the_search(self, row: pd.Series, rule: Rule) -> bool:
+        """Moving the cut can meet any one error rate, so that counts only if both are limited."""
+        of_misses = self.min_confidence, self.max_fn_rate, rule.fn_rate
+        of_alarms = self.max_fp_rate, rule.fp_rate
+        both = all(any(limit is not None for limit in side) for side in (of_misses, of_alarms))
+        return self.met_by(row) and (both or not row.get("moved", False))
+
 
 class Path(NamedTuple):
     """The result of fold 0's search."""
@@ -47,6 +55,7 @@ class Path(NamedTuple):
     figures: pd.DataFrame  # a row for each pick
     candidates: list[list[np.ndarray]]  # `CANDIDATE_FIELDS` at each step, best first
     stop_reason: str
+    model: Model
 
 
 class Run(NamedTuple):
@@ -93,7 +102,8 @@ def walk(search: Search, thresholds: Thresholds, progress: bool) -> Path:
     curves = curves._replace(feature=bent)
     reason = "thresholds" if run.met_thresholds else _stop_reason(search, picked)
     candidates = list(map(_ranked, run.steps))
-    return Path(picked, curves, find_details(search, model, curves), by_step, candidates, reason)
+    details = find_details(search, model, curves)
+    return Path(picked, curves, details, by_step, candidates, reason, model)
 
 
 def _run(search: Search, thrift: float, thresholds: Thresholds, shown: Any) -> Run:
@@ -113,7 +123,8 @@ def _run(search: Search, thrift: float, thresholds: Thresholds, shown: Any) -> R
             return Run(steps, count - 1, measured, False)
         if thresholds:  # otherwise the steps wait, to be measured together
             measured.append(measure_steps(search, [step.models])[0])
-            if count >= len(problem.required) and thresholds.met_by(measured[-1].iloc[0]):
+            good_enough = thresholds.end_the_search(measured[-1].iloc[0], problem.rule)
+            if good_enough and count >= len(problem.required):
                 return Run(steps, count, measured, True)
         if count == problem.max_features:
             break

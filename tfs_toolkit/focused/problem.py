@@ -7,7 +7,9 @@ import numpy as np
 
 from tfs_toolkit.bayes.device import Device
 from tfs_toolkit.bayes.inference import Inference
+from tfs_toolkit.bayes.predict import CPU
 from tfs_toolkit.focused.costs import Prices
+from tfs_toolkit.focused.decision import ARGMAX, Rule
 from tfs_toolkit.focused.splits import Outcome
 from tfs_toolkit.tables.table import Table
 
@@ -23,17 +25,17 @@ class Problem:
     prices: Prices
     budget: float
     max_features: int | None  # None: until the evidence runs out
-    inference: Inference
-    device: Device
     curves: bool
-    balance: str
-    criterion: str
-    overlap: bool
-    similarity: str
-    score_weights: tuple[float, ...]
     shortlist: int
-    n_draws: int
-    threshold: str | float
+    inference: Inference
+    device: Device = CPU
+    balance: str = "capped"
+    criterion: str = "log_score"
+    overlap: bool = False
+    similarity: str = "absolute"
+    score_weights: tuple[float, ...] = (1, 0, 0)
+    n_draws: int = 0
+    rule: Rule = ARGMAX
 
     @property
     def restores_shares(self) -> bool:

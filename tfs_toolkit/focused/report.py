@@ -1,6 +1,6 @@
 """A finished selection, as tables and in words."""
 
-from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,12 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tfs_toolkit.display import Display
-from tfs_toolkit.focused.effects import Effects
-from tfs_toolkit.focused.heldout import FIGURES
-from tfs_toolkit.focused.path import CANDIDATE_FIELDS, Path, Thresholds
+from tfs_toolkit.focused.heldout import FIGURES, MEASUREMENT_FIGURES
+from tfs_toolkit.focused.path import CANDIDATE_FIELDS, Path
 from tfs_toolkit.focused.problem import Problem
-from tfs_toolkit.tables.messages import class_name, listing, show
-from tfs_toolkit.tables.quality import likely_leaks
+from tfs_toolkit.focused.substitutes import NOTHING, Swaps
+from tfs_toolkit.models.predictor import Predictor
+from tfs_toolkit.tables.messages import listing, show
 
 STOP_REASONS = {
     "max_features": "max_features was reached",
@@ -25,25 +25,23 @@ STOP_REASONS = {
 _CHARTS = ("path", "cost", "step", "effects", "curves")
 
 
-class Report:
-    """The selector's results, and how they show themselves."""
+class Report(Predictor):
+    """A selector's results, and how they show themselves."""
 
-    focus_: Any
-    focus_count_: int
-    device_: str
-    notes_: list[str]
-    _effects: Effects
-    _about: dict[str, str]
+    _swaps: Swaps | None
 
     def _record(self, problem: Problem, path: Path, n_splits: int) -> None:
         labels = pd.Series(problem.table.labels, dtype=object).to_numpy()
         self.selected_ = labels[path.picked].tolist()
         self.curved_ = [self.selected_[step] for step in path.curves.feature]
-        self.stop_reason_, self._has_odds = path.stop_reason, problem.restores_shares
-        self._n_splits, self._prices = n_splits, problem.prices.price
+        measured = problem.outcome.values is not None
+        self.stop_reason_, self._n_splits = path.stop_reason, n_splits
+        self._has_odds = measured or problem.restores_shares
 
         steps = pd.RangeIndex(1, len(path.picked) + 1, name="step")
-        figures = path.figures.reindex(columns=[*FIGURES, "elbo", "cost", "chosen"])
+        shared = ["elbo", "cost", "chosen"]
+        names = [*MEASUREMENT_FIGURES, *shared] if measured else [*FIGURES, *shared, "auc"]
+        figures = path.figures.reindex(columns=names)
         self.path_ = figures.astype(float).set_axis(steps)
         self.path_.insert(0, "feature", labels[path.picked])
 
@@ -68,55 +66,70 @@ class Report:
             figures = (
                 "Figures come from held-out rows." if self._n_splits else "No rows were held out."
             )
-        sentences = [
-            f"Focus: {show(self.focus_)} ({self.focus_count_:,} rows). "
-            f"Picked {len(self.selected_)} on the {self.device_.upper()}, "
-            f"and stopped because {STOP_REASONS[self.stop_reason_]}.",
-            *([figures] if self.selected_ else []),
-        ]
+        sentences = [*self._headline(), self._ending(), *([figures] if self.selected_ else [])]
         path = self.path_.assign(feature=list(map(str, self.selected_))).dropna(axis=1, how="all")
         table = path.round(3).round({"elbo": 1}).reset_index()
         return Display(sentences, table, self.chart, self.notes_)
 
+    def _headline(self) -> list[str]:
+        """The last step's figures, if it has any."""
+        if not self.selected_ or not self._n_splits:
+            return []
+        last = self.path_.iloc[-1]
+        if "r2" in last:
+            return [f"R squared {last['r2']:.3f} and RMSE {last['rmse']:.3g}, on held-out rows."]
+        cut = "" if self.threshold_ is None else f" The threshold is {self.threshold_:.3g}."
+        return [
+            f"AUC {last['auc']:.3f}, sensitivity {1 - last['fn_rate']:.3f} and specificity "
+            f"{1 - last['fp_rate']:.3f}, on held-out rows.{cut}"
+        ]
+
+    def _ending(self) -> str:
+        outcome = f"Outcome: {self._subject}"
+        if hasattr(self, "focus_"):
+            outcome = f"Focus: {show(self.focus_)} ({self.focus_count_:,} rows)"
+        return (
+            f"{outcome}. Picked {len(self.selected_)} on the {self.device_.upper()}, "
+            f"and stopped because {STOP_REASONS[self.stop_reason_]}."
+        )
+
     def summary(self, table: bool = True) -> str:
-        """The focus, the reason for stopping, any notes and the path, as text."""
+        """The main figures, the reason for stopping, any notes and the path, as text."""
         check_is_fitted(self)
         return self._display().text(table)
 
-    def effects(
-        self, per: Mapping | None = None, level: float = 0.95, all_levels: bool = False
-    ) -> pd.DataFrame:
-        """Odds ratios of the focus class, in the features' own units, with credible intervals.
-
-        Each is adjusted for the other picks. The intervals are conditional on the selection, which
-        favours effects that happened to look large.
+    def substitutes(self, least: float = 0.5) -> pd.DataFrame:
+        """For each pick, the columns that would do nearly as well in its place, best first.
 
         Parameters
         ----------
-        per : dict from a column to a number, optional
-            The step of a straight numeric pick. By default, a round number near its sd.
-        level : float
-            The intervals' credible level.
-        all_levels : bool
-            List the levels of a category that has more than ten. By default it gets one row that
-            names none, since they may be patients' names.
+        least : float
+            The share of a pick's gain that a substitute must keep.
 
         Returns
         -------
         DataFrame
-            feature, contrast, odds_ratio, low, high. A level of under 5 patients is left out.
+            feature, substitute, loss (in nats), auc_loss (for classes), kept (the share of the
+            pick's gain), overlap (the share of its own gain that the pick already gives) and cost
+            (the change in the bill). A pick has up to six rows. One with no substitute has a row
+            for going without it, where `substitute` is empty.
         """
-        check_level(level)
-        return self._odds().table(per or {}, level, all_levels)
-
-    def _odds(self) -> Effects:
         check_is_fitted(self)
-        if not self._has_odds:
-            raise ValueError(
-                'With likelihood="gaussian" or balance="equal" the probabilities are not those of '
-                'your rows, so there are no odds ratios. Use "categorical" and "balanced".'
-            )
-        return self._effects
+        if not isinstance(least, Real) or not 0 <= least <= 1:
+            raise ValueError(f"least must be from 0 to 1, such as 0.5, but is {show(least)}.")
+        losses = ["loss", "auc_loss"] if hasattr(self, "focus_") else ["loss"]
+        columns = ["feature", "substitute", *losses, "kept", "overlap", "cost"]
+        if self._swaps is None:
+            return pd.DataFrame(columns=columns)
+        swaps = self._swaps.losses()
+        without = swaps["substitute"] == NOTHING
+        good = ~without & ((swaps["kept"] >= least) | (swaps["loss"] <= 0))
+        swaps = swaps[good | (without & ~good.groupby(swaps["step"]).transform("any"))]
+        labels = pd.Series([*self._labels, None], dtype=object).to_numpy()
+        names = {"feature": np.take(self._picked, swaps["step"]), "substitute": swaps["substitute"]}
+        swaps = swaps.reset_index(drop=True)
+        named = {side: pd.Series(labels[j], dtype=object) for side, j in names.items()}
+        return swaps.assign(**named)[columns]
 
     def chart(self, kind: str = "path", step: int = 1) -> Any:
         """An Altair chart, which `tfs.charts.save` writes to a file.
@@ -132,16 +145,15 @@ class Report:
         from tfs_toolkit import charts  # Altair is slow to import
 
         check_is_fitted(self)
-        focus = class_name(self.focus_, self._about)
         if kind in ("path", "cost"):
             draw = charts.path_chart if kind == "path" else charts.cost_chart
-            return draw(self.path_, f"Features for {focus}")
+            return draw(self.path_, f"Features for {self._subject}")
         if kind == "effects":
-            return charts.odds_chart(self.effects(), f"The odds of {focus}")
+            return charts.odds_chart(self.effects(), self._effects_title)
         if kind == "curves":
-            if not len(curves := self._odds().curves(0.95)):
+            if not len(curves := self._checked_effects().curves(0.95)):
                 raise ValueError('No pick is a measurement with a curve to draw. Try "effects".')
-            return charts.curves_chart(curves, f"The odds of {focus}")
+            return charts.curves_chart(curves, self._effects_title)
         if kind != "step":
             raise ValueError(f"kind must be one of {listing(_CHARTS)}, not {show(kind)}.")
         if not len(contest := self.candidates_[self.candidates_["step"] == step]):
@@ -149,33 +161,3 @@ class Report:
             raise ValueError(f"There is no step {step}. The search took {steps}.")
         title = f"Step {step}" + ": too little evidence to go on" * (step > len(self.selected_))
         return charts.step_chart(contest, self._step_fields, title)
-
-
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, but is {level}.")
-
-
-def result_notes(
-    problem: Problem, path: Path, thresholds: Thresholds, unusable: dict[int, str], by_absence: list
-) -> list[str]:
-    """Likely leaks, and whatever else the user should know before trusting the picks."""
-    is_focus = problem.outcome.codes == 0
-    notes = likely_leaks(problem.table, is_focus, path.picked, unusable)
-    if by_absence:
-        notes.append(
-            f"Works mainly through being missing: {listing(by_absence)}. Whether it was measured "
-            "says more than its value, and may reflect the outcome or local habit."
-        )
-    if problem.inference.hidden_units and len(path.picked) > 1:
-        notes.append(
-            "With hidden layers, a pick's effect may depend on the others. Odds ratios hold the "
-            "others at their averages, so they can miss an interaction."
-        )
-    if not path.picked:
-        notes.append("Nothing was picked, so predictions ignore X.")
-    if thresholds and path.stop_reason != "thresholds":
-        notes.append("The thresholds were not all met.")
-    if is_focus.sum() < 20:
-        notes.append(f"With only {is_focus.sum()} focus rows, the picks and figures are rough.")
-    return notes

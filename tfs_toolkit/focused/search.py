@@ -11,7 +11,7 @@ from scipy import sparse
 
 from tfs_toolkit.bayes.adam import Minibatches
 from tfs_toolkit.bayes.inference import Inference
-from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, one_hot
+from tfs_toolkit.bayes.likelihoods import LIKELIHOODS, as_targets, noise_precision, one_hot
 from tfs_toolkit.bayes.posterior import Posterior, bias_only, padded, starting_scale
 from tfs_toolkit.focused.diversity import Diversity
 from tfs_toolkit.focused.problem import Problem
@@ -33,6 +33,7 @@ class Model(NamedTuple):
     columns: np.ndarray  # (D,) among the encoded columns, in the order of the picks
     q: Posterior  # (K, D)
     linear: "Model | None" = None  # beside a network, the linear model of the same picks
+    precision: float = 1  # of a measurement's noise: 1 / its variance, in standard units
 
 
 class Forms(NamedTuple):
@@ -74,7 +75,10 @@ class Search:
         self.codes = outcome.codes[self.rows]
         self.targets = one_hot(self.codes, outcome.n_classes)  # (K, n)
         totals = self.weights @ self.targets.T + 0.5
-        self.shares = totals / totals.sum(axis=1, keepdims=True)  # (F, K)
+        self.shares = totals / totals.sum(axis=1, keepdims=True)  # (F, K) the targets' means
+        if outcome.values is not None:
+            self.targets = as_targets(outcome.y[self.rows])
+            self.shares = self.weights @ self.targets.T / totals
         self.true_weights = self.weights * self.share_ratio[:, self.codes]  # at the true shares
         self.new_scale = starting_scale(self.weights[0])
 
@@ -171,6 +175,18 @@ class Search:
     def gain_unit(self) -> np.ndarray | float:
         """Eq. 12 mixes terms on [0, 1], so nats enter it as a share of all there are to explain."""
         return self.nats_to_explain if self.problem.criterion == "log_score" else 1
+
+    def weights_for(self, models: Sequence[Model], folds: slice | list[int]) -> np.ndarray:
+        """The rows' weights in these models' likelihoods: (models, n)."""
+        return self.weights[folds] * np.array([[model.precision] for model in models], np.float32)
+
+    def with_noise(self, fold: int, model: Model) -> Model:
+        """For a measurement, estimate the noise from what the model leaves unexplained."""
+        if self.problem.outcome.values is None:
+            return model
+        residuals = self.targets[0] - model.q.mean[0] @ self.columns[model.columns]
+        precision = noise_precision(residuals, self.weights[fold], len(model.columns))
+        return model._replace(precision=precision)
 
     def empty_models(self) -> list[Model]:
         """Each fold's model of the class shares alone."""

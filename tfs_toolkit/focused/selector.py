@@ -1,8 +1,7 @@
 """Target-focused selection as a scikit-learn estimator."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,27 +9,18 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from tfs_toolkit.bayes.device import Device
 from tfs_toolkit.bayes.estimator import BayesianEstimator
-from tfs_toolkit.focused import report
-from tfs_toolkit.focused.costs import read_prices
-from tfs_toolkit.focused.effects import Effects
-from tfs_toolkit.focused.final import final_model
-from tfs_toolkit.focused.path import Thresholds, walk
-from tfs_toolkit.focused.problem import Problem
-from tfs_toolkit.focused.search import Search
-from tfs_toolkit.focused.splits import EQUAL_CLASSES, Outcome, held_out_splits, is_rule
-from tfs_toolkit.randomness import generator
-from tfs_toolkit.tables.estimator import TableSelector
-from tfs_toolkit.tables.new_rows import Reference
-from tfs_toolkit.tables.order import fixed_order
-from tfs_toolkit.tables.quality import check_required, column_notes, unusable_columns
-from tfs_toolkit.tables.table import Table, as_list, positions
+from tfs_toolkit.focused.decision import Rule
+from tfs_toolkit.focused.greedy import COUNT, GreedySelector
+from tfs_toolkit.focused.path import Thresholds
+from tfs_toolkit.focused.splits import EQUAL_CLASSES
+from tfs_toolkit.models.predictor import RiskPredictor
 from tfs_toolkit.tables.target import find_focus
 
 FEWEST_FOCUS_ROWS = 3
-_COUNT, _SHARE = Interval(Integral, 1, None, closed="left"), Interval(Real, 0, 1, closed="both")
+_SHARE = Interval(Real, 0, 1, closed="both")
 
 
-class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
+class TargetFocusedSelector(GreedySelector, RiskPredictor, BayesianEstimator):
     """Pick, one at a time, the features that tell most about one class.
 
     Parameters
@@ -43,7 +33,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     budget : float, optional
         The most that the picks may cost.
     min_confidence, max_fp_rate, max_fn_rate : float, optional
-        Stop once all of those given hold on the held-out rows.
+        Stop once all of those given hold on the held-out rows. The default threshold moves to
+        meet the error rates, if any cut does.
     costs : dict, Series or array, optional
         A price for every column; 1 by default. Candidates rank by gain per added cost, unless
         less thrift gets more for the `budget`.
@@ -83,9 +74,10 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         Eq. 12's weights on the criterion, CovScore and CosScore.
     similarity : {"absolute", "signed"}
         Whether CovScore takes a negative correlation for a likeness, or for a difference.
-    threshold : "f1", "argmax" or float
+    threshold : "f1", "argmax", float, or a dict such as {"sensitivity": 0.9}
         `predict` says focus when P(focus) reaches the threshold with the best training F1, when
-        it is the largest (eq. 7), or when it reaches the given number.
+        it is the largest (eq. 7), or when it reaches the given number. A sensitivity or a
+        specificity sets the threshold on the held-out rows.
     n_draws : int
         Posterior draws behind a confidence (l in eq. 9). Thousands of rows get fewer, down to 32.
     shortlist : int or "all"
@@ -112,7 +104,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         Those of them that entered as curves.
     path_ : DataFrame
         A row per step: feature, confidence, confidence_sd, f1, fp_rate, fn_rate,
-        general_confidence, elbo, cost, and chosen: the share of the folds that made the pick too.
+        general_confidence, elbo, cost, chosen (the share of the folds that made the pick too)
+        and auc.
     candidates_ : DataFrame
         The candidates refitted at each step, best first, with their gain, evidence, the bar that
         it had to pass, value (eq. 12), added cost, and whether they are curved.
@@ -122,6 +115,8 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
     stop_reason_ : {"max_features", "evidence", "thresholds", "budget", "exhausted"}
     notes_ : list of str
         What was noticed in the data, such as a likely leak.
+    labels_ : dict
+        What a report, a card or a calculator calls each pick. It starts from `X.attrs["labels"]`.
     focus_, focus_count_ : the focus class, and its number of rows
     threshold_ : float, or None for "argmax"
     classes_ : ndarray of shape (classes,)
@@ -139,24 +134,17 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
 
     _parameter_constraints: ClassVar[dict] = {
         **BayesianEstimator._parameter_constraints,
-        "max_features": [_COUNT, StrOptions({"auto"})],
-        "budget": [Interval(Real, 0, None, closed="left"), None],
+        **GreedySelector._parameter_constraints,
         "min_confidence": [_SHARE, None],
         "max_fp_rate": [_SHARE, None],
         "max_fn_rate": [_SHARE, None],
-        "panels": [Mapping, None],
-        "missing_flags": ["boolean"],
-        "cv": ["cv_object", StrOptions({"auto"})],
-        "curves": ["boolean"],
         "balance": [StrOptions({"capped", "none", *EQUAL_CLASSES})],
         "criterion": [StrOptions({"log_score", "recall", "precision", "f1"})],
         "overlap": ["boolean"],
         "score_weights": ["array-like"],
         "similarity": [StrOptions({"absolute", "signed"})],
-        "threshold": [_SHARE, StrOptions({"f1", "argmax"})],
-        "n_draws": [_COUNT],
-        "shortlist": [_COUNT, StrOptions({"all"})],
-        "progress": ["boolean"],
+        "threshold": [_SHARE, StrOptions({"f1", "argmax"}), Mapping],
+        "n_draws": [COUNT],
     }
 
     def __init__(
@@ -184,7 +172,7 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         overlap: bool = False,
         score_weights: tuple[float, float, float] = (1.0, 0.0, 0.0),
         similarity: str = "absolute",
-        threshold: str | float = "f1",
+        threshold: str | float | Mapping[str, float] = "f1",
         n_draws: int = 300,
         shortlist: int | str = 3,
         optimizer: str = "newton",
@@ -270,98 +258,37 @@ class TargetFocusedSelector(report.Report, TableSelector, BayesianEstimator):
         counts : whole numbers of shape (rows,), optional
             For a frequency table: how many cases each row stands for.
         """
-        table, target = self._start_fit(X, y, sample_weight, counts, groups)
-        table = table if self.missing_flags else replace(table, missing_flags=False)
-        if counts is not None and not is_rule(self.cv):
-            raise ValueError("cv lists rows, but counts repeats them. Give a number or a splitter.")
-        focus = find_focus(target, self.focus, FEWEST_FOCUS_ROWS)
-        required = positions(table.labels, as_list(self.required), "required")
-        unusable = unusable_columns(table, target.groups, trusted=required)
-        check_required(table, required, unusable, self.max_features)
-        outcome = Outcome.of(target, focus, fixed_order(table, target, unusable))
-        rng = generator(self.random_state)
-        splits = held_out_splits(self.cv, outcome, target.kept, rng)
-        problem = self._problem(table, outcome, required, list(unusable), len(splits))
+        rows, table, target = self._start_fit(X, y, sample_weight, counts, groups)
         thresholds = Thresholds(self.min_confidence, self.max_fp_rate, self.max_fn_rate)
-        self._check_settings(problem, thresholds)
+        self._check_settings(thresholds)
+        self._focus = find_focus(target, self.focus, FEWEST_FOCUS_ROWS)
+        self.focus_ = self.classes_.tolist()[self._focus]
+        self.focus_count_ = int((target.codes == self._focus).sum())
+        self._threshold_is_a_risk = isinstance(self.threshold, Real)
+        return self._select(X, rows, table, target, self._focus, thresholds)
 
-        with problem.device.fitting():
-            path = walk(Search(problem, splits, rng), thresholds, self.progress)
-            picks = table.take(path.picked)
-            model, columns, self.threshold_ = final_model(problem, picks, path, target, focus, rng)
+    @property
+    def _rule(self) -> Rule:
+        return Rule.of(self.threshold, self.max_fn_rate, self.max_fp_rate)
 
-        self.device_ = problem.device.name
-        self._focus, self._picked = focus, path.picked
-        self.focus_ = self.classes_.tolist()[focus]
-        self.focus_count_ = int((target.codes == focus).sum())
-        self._record(problem, path, len(splits))
-        self._effects = Effects.of(model, focus, picks, target.groups)
-        self._reference = Reference.of(picks, target.groups)
-        by_absence = self._effects.through_missing(columns)
-        self.notes_ = [
-            *target.notes,
-            *column_notes(table, unusable),
-            *report.result_notes(problem, path, thresholds, unusable, by_absence),
-        ]
-        self._model = model
-        self._rank_columns(len(table.labels), list(unusable))
-        self._remember(X, table.labels, target.about)
-        return self
-
-    def _problem(
-        self, table: Table, outcome: Outcome, required: list[int], unusable: list[int], splits: int
-    ) -> Problem:
-        features = len(table.labels)
-        count = None if isinstance(self.max_features, str) else self.max_features
-        shortlist = features if isinstance(self.shortlist, str) else self.shortlist
-        models = (1 + splits * (splits > 1)) * min(count or 5, features) * min(shortlist, features)
+    def _method(self, models: int) -> dict[str, Any]:
         adam_steps = self._inference.by_adam * self.adam_steps * models
-        return Problem(
-            table=table,
-            outcome=outcome,
-            usable=~np.isin(np.arange(len(table.labels)), unusable),
-            required=required,
-            prices=read_prices(table.labels, self.costs, self.panels),
-            budget=np.inf if self.budget is None else self.budget,
-            max_features=count,
-            inference=self._inference,
-            device=Device.choose(self.device, self.xla, adam_steps),
-            curves=bool(self.curves),
-            balance=self.balance,
-            criterion=self.criterion,
-            overlap=self.overlap,
-            similarity=self.similarity,
-            score_weights=tuple(self.score_weights),
-            shortlist=shortlist,
-            n_draws=self.n_draws,
-            threshold=self.threshold,
-        )
+        return {
+            "inference": self._inference,
+            "device": Device.choose(self.device, self.xla, adam_steps),
+            "balance": self.balance,
+            "criterion": self.criterion,
+            "overlap": self.overlap,
+            "similarity": self.similarity,
+            "score_weights": tuple(self.score_weights),
+            "n_draws": self.n_draws,
+            "rule": self._rule,
+        }
 
-    def _check_settings(self, problem: Problem, thresholds: Thresholds) -> None:
-        weights, required = problem.score_weights, problem.required
+    def _check_settings(self, thresholds: Thresholds) -> None:
+        weights = tuple(self.score_weights)
         numbers = all(isinstance(weight, Real) and 0 <= weight < np.inf for weight in weights)
         if len(weights) != 3 or not numbers or not any(weights):
             raise ValueError("score_weights must be three numbers, zero or more, and not all zero.")
-        if thresholds and self.cv is None:
+        if (self._rule.has_rates or thresholds) and self.cv is None:
             raise ValueError("Thresholds are checked on held-out rows, so cv cannot be None.")
-        if not problem.affords(cost := problem.prices.total(required)):
-            raise ValueError(
-                f"The required columns cost {cost:g}, over the budget of {self.budget:g}."
-            )
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The focus class where P(focus) reaches `threshold_`, else the likeliest other class."""
-        probabilities = self.predict_proba(X)
-        if self.threshold_ is not None:
-            called = probabilities[:, self._focus] >= self.threshold_
-            probabilities[:, self._focus] = np.where(called, np.inf, -np.inf)
-        return self.classes_[probabilities.argmax(axis=1)]
-
-    def predict_interval(self, X: Any, level: float = 0.95) -> np.ndarray:
-        """The lower and upper ends of a credible interval of P(focus): (rows, 2).
-
-        It is conditional on the selection: it does not allow for other picks having been possible.
-        """
-        report.check_level(level)
-        columns = self._columns(X)
-        return self._model.interval(columns, self._focus, level)

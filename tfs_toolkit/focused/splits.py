@@ -1,48 +1,76 @@
 """Which rows train a search, and which judge it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from tfs_toolkit.bayes.predict import Line
 from tfs_toolkit.tables.target import Target
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows, held-out rows
 
 FOLDS = 5
-PLENTY_OF_FOCUS_ROWS = 500  # from here on, one held-out fifth is a steady enough judge
+PLENTY_OF_FOCUS_ROWS, PLENTY_OF_MEASURED_ROWS = 500, 2500
 MOST_FOCUS_ROWS = 25_000  # in a capped sample
 EQUAL_CLASSES = ("balanced", "equal")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The target, with the focus as class 0."""
+    """The target, with the focus as class 0. A measurement's rows are all of that class."""
 
     codes: np.ndarray  # (rows,)
     weights: np.ndarray  # (rows,)
     groups: np.ndarray | None  # (rows,)
     n_classes: int
     order: np.ndarray  # (rows,) samples and splits are drawn in this order
+    values: np.ndarray | None = None  # (rows,) a measurement
 
     @staticmethod
     def of(target: Target, focus: int, order: np.ndarray | None = None) -> "Outcome":
         codes = np.where(target.codes == focus, 0, target.codes + (target.codes < focus))
         order = np.arange(len(codes)) if order is None else order
-        return Outcome(codes, target.weights, target.groups, len(target.classes), order)
+        K = len(target.classes)
+        return Outcome(codes, target.weights, target.groups, K, order, target.values)
+
+    @cached_property
+    def standard(self) -> Line:
+        """From standard units to a measurement's own."""
+        assert self.values is not None
+        mean, span = np.average(self.values, weights=self.weights), np.ptp(self.values)
+        variance = np.average(np.square((self.values - mean) / span), weights=self.weights)
+        return Line(0, float(mean), float(span * np.sqrt(variance)))
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        """The class numbers, or the measurement in standard units."""
+        if self.values is None:
+            return self.codes
+        return (self.values - self.standard.intercept) / self.standard.slope
 
     def units_of(self, rows: np.ndarray) -> np.ndarray | None:
-        """The rows' independent units, from 0. None if they are independent and count equally."""
+        """The rows' independent units, from 0. None if they are independent and count equally.
+
+        A measurement's rows are never taken to be alike, since some may be noisier than others.
+        """
         if self.groups is not None:
             return pd.factorize(self.groups[rows])[0]
-        return np.arange(len(rows)) if self.weights.min() < self.weights.max() else None
+        alike = self.values is None and self.weights.min() == self.weights.max()
+        return None if alike else np.arange(len(rows))
 
     def take(self, rows: np.ndarray) -> "Outcome":
         groups = None if self.groups is None else pd.factorize(self.groups[rows])[0]
-        order = np.arange(len(rows))
-        return Outcome(self.codes[rows], self.weights[rows], groups, self.n_classes, order)
+        order, values = np.arange(len(rows)), None if self.values is None else self.values[rows]
+        return Outcome(self.codes[rows], self.weights[rows], groups, self.n_classes, order, values)
+
+    def is_plentiful(self, rows: np.ndarray | slice = slice(None)) -> bool:
+        """Whether one held-out fifth of these rows is a steady enough judge."""
+        plenty = PLENTY_OF_FOCUS_ROWS if self.values is None else PLENTY_OF_MEASURED_ROWS
+        return bool((self.codes[rows] == 0).sum() >= plenty)
 
     def in_order(self, rows: np.ndarray) -> np.ndarray:
         return self.order[np.bincount(rows, minlength=len(self.order))[self.order] > 0]
@@ -107,9 +135,10 @@ def stratified_splits(
     with_focus = int((stratum == 0).sum())
     if with_focus < 2:
         unit = "row" if outcome.groups is None else "group"
+        left = "is left" + " with the focus class" * (outcome.values is None)
         raise ValueError(
-            f"Only one {unit} is left with the focus class, so it cannot be both trained on and "
-            "held out. Supply more, or pass cv=None with the default criterion."
+            f"Only one {unit} {left}, so it cannot be both trained on and held out. Supply more, "
+            "or pass cv=None with the default criterion."
         )
     folds = min(folds, with_focus)
     order = rng.permutation(len(stratum))
@@ -124,6 +153,11 @@ def is_rule(cv: Any) -> bool:
     return cv is None or isinstance(cv, str | Integral) or hasattr(cv, "split")
 
 
+def check_counts(cv: Any, about: dict[str, str]) -> None:
+    if "Counts" in about and not is_rule(cv):
+        raise ValueError("cv lists rows, but counts repeats them. Give a number or a splitter.")
+
+
 def held_out_splits(
     cv: Any, outcome: Outcome, kept: np.ndarray, rng: np.random.Generator
 ) -> list[Split]:
@@ -134,7 +168,7 @@ def held_out_splits(
         return stratified_splits(outcome, outcome.order, int(cv), rng)
     if isinstance(cv, str):
         splits = stratified_splits(outcome, outcome.order, FOLDS, rng)
-        return splits[:1] if (outcome.codes == 0).sum() >= PLENTY_OF_FOCUS_ROWS else splits
+        return splits[:1] if outcome.is_plentiful() else splits
 
     # The user's splitter counts rows as the user does. Rows left out borrow a neighbour's class.
     ours = (np.cumsum(kept) - 1).clip(0)
@@ -158,7 +192,8 @@ def _check(splits: list[Split], outcome: Outcome) -> None:
                 "cv puts some groups on both sides of a split. Use a splitter that respects "
                 'groups, such as StratifiedGroupKFold, or cv="auto".'
             )
-        if len(np.unique(outcome.codes[train] == 0)) < 2 or not len(test):
+        y = outcome.codes == 0 if outcome.values is None else outcome.values
+        if len(np.unique(y[train])) < 2 or not len(test):
             raise ValueError(
                 "cv gives a split that holds out nothing, or that does not train on both the focus "
                 "class and the rest. Use a stratified splitter."

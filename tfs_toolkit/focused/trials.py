@@ -84,7 +84,7 @@ def _fit_forms(
             return old
         columns = np.append(old.columns, own[f, form][own[f, form] != ZEROS])
         picked, forms = [*old.picked, feature], [*old.curved, bool(curved[f, place])]
-        return Model(picked, forms, columns, posterior_at(f, form))
+        return search.with_noise(f, Model(picked, forms, columns, posterior_at(f, form)))
 
     gain, evidence = (np.take_along_axis(x, better, axis=1) for x in (gain, evidence))
     evidence = np.where(features == NONE, -np.inf, mixed_evidence(shortlist.faint, evidence))
@@ -105,6 +105,7 @@ def _fit_all(
     check_model(len(rows), D + widths.max(), len(search.targets))  # as the final model will be
 
     start = Posterior.stack([model.q for model in models])
+    weights = search.weights_for(models, slice(None))
     if hidden := problem.inference.hidden_units:
         # Afresh: the ELBO switches off the units that the picks do not need, and they stay off.
         layers = [D - 1, *hidden, len(search.targets)]
@@ -121,7 +122,7 @@ def _fit_all(
     def run(job: int) -> Posterior:
         folds, places, w = jobs[job]
         f, s = np.arange(F)[folds, None], order[folds, places]
-        batch = Batch(folds, shared[folds], own[f, s, :w])
+        batch = Batch(folds, shared[folds], own[f, s, :w], weights[folds])
         q, scores[:, f, s] = _fit_batch(search, batch, start.at(folds))
         job_of[f, s], place_of[f, s] = job, np.arange(s.shape[1])
         on_batch(1 / len(jobs))

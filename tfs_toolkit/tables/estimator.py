@@ -12,6 +12,9 @@ from sklearn.utils import Tags
 from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted
 
+from tfs_toolkit.tables.checksum import procedure
+from tfs_toolkit.tables.labels import labels_of
+from tfs_toolkit.tables.messages import show
 from tfs_toolkit.tables.table import as_frame, is_frame, named_columns
 
 
@@ -39,7 +42,8 @@ class TableEstimator(BaseEstimator):
         self._validate_params()
 
     def _remember(self, X: Any, labels: list[Hashable], about: dict[str, str]) -> None:
-        self._about = about
+        self._about, self._known_labels = about, labels_of(X)
+        self._procedure = procedure(self.get_params(deep=False))
         self.n_features_in_, self._labels, self._named = len(labels), labels, is_frame(X)
         if all(isinstance(label, str) for label in labels):
             self.feature_names_in_ = np.array(labels, dtype=object)
@@ -64,6 +68,14 @@ class TableSelector(SelectorMixin, TableEstimator):
     """A selector that has picked the columns at `_picked`."""
 
     _picked: list[int]
+
+    def _settings_in_words(self) -> dict[str, str]:
+        """Row-level settings, such as a list of splits, are named and not spelled out."""
+        values = self.get_params(deep=False)
+        shown = {name: show(value) for name, value in values.items() if value is not None}
+        if not isinstance(values.get("cv"), str | int | None):
+            shown["cv"] = type(values["cv"]).__name__
+        return shown
 
     def _rank_columns(self, n_columns: int, unusable: list[int]) -> None:
         steps = len(self._picked)

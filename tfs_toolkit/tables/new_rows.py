@@ -45,6 +45,13 @@ class Reference(NamedTuple):
         }
         return Reference(table.columns, ends, inner[1], margins, blank_share, rows, listed)
 
+    def take(self, features: list[int]) -> "Reference":
+        columns = [self.columns[j] for j in features]
+        listed = {k: self.listed[j] for k, j in enumerate(features) if j in self.listed}
+        by_feature = (self.ends, self.highs, self.margins, self.blank_share)
+        ends, highs, margins, blank_share = (part[..., features] for part in by_feature)
+        return Reference(columns, ends, highs, margins, blank_share, self.n_rows, listed)
+
     def read(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The values, and which cells are blank. A new level is neither: (features, rows) each."""
         values = read_like(frame, self.columns).values
@@ -56,7 +63,11 @@ class Reference(NamedTuple):
         return values, blank
 
     def check(self, values: np.ndarray, blank: np.ndarray) -> None:
-        """Refuse a column with no known level, and warn of any other that has changed."""
+        for sentence in self.findings(values, blank):
+            warnings.warn(sentence, stacklevel=5)
+
+    def findings(self, values: np.ndarray, blank: np.ndarray) -> list[str]:
+        """Refuse a column with no known level, and describe any other that has changed."""
         rows, filled = values.shape[1], np.count_nonzero(~blank, axis=1)
         unknown = np.count_nonzero(np.isnan(values) & ~blank, axis=1)
         for j in np.flatnonzero((unknown == filled) & (filled > 0)).tolist():
@@ -75,9 +86,11 @@ class Reference(NamedTuple):
             "Values lie far outside the usual range of the training rows in {}, so the model is "
             "guessing. Check the units, the coding and any codes for missing.": self._moved(values),
         }
-        for sentence, found in findings.items():
-            if labels := [self.columns[j].label for j in np.flatnonzero(found).tolist()]:
-                warnings.warn(sentence.format(listing(labels)), stacklevel=4)
+        return [
+            sentence.format(listing(self.columns[j].label for j in np.flatnonzero(found).tolist()))
+            for sentence, found in findings.items()
+            if found.any()
+        ]
 
     def _moved(self, values: np.ndarray) -> np.ndarray:
         """Which numbers have many values outside the range, some well outside, or one wild.

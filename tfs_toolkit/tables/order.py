@@ -29,7 +29,8 @@ def fixed_order(table: Table, target: Target, unusable: Collection[int]) -> np.n
         return factors @ (np.fmax(cells, blank[:, None]) if has_missing else cells)
 
     keys = np.concatenate(on_threads(sums, batches(len(weights), len(factors), fewest=256)))
-    keys += 1e-9 * (random[0] * target.codes + random[1] * weights / weights.max())  # for ties
+    y = target.codes if target.values is None else target.values / np.ptp(target.values)
+    keys += 1e-9 * (random[0] * y + random[1] * weights / weights.max())  # for ties
     if groups is None:
         return np.argsort(keys)
     keys -= keys.min()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 import numpy as np
+import pandas as pd
 
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.identifiers import identifiers
@@ -76,6 +77,19 @@ def likely_leaks(
     def reveals(j: int) -> float:
         unordered = table.columns[j].kind == "category"
         return separation(table.values[j][rows], is_focus[rows], unordered)
+
+    return leak_notes(table, picked, unusable, reveals)
+
+
+def measurement_leaks(
+    table: Table, y: np.ndarray, picked: list[int], unusable: dict[int, str]
+) -> list[str]:
+    """`leak_notes` for a numeric outcome, from the squared correlation of the ranks."""
+    rows = slice(None, None, len(y) // 4000 + 1)
+
+    def reveals(j: int) -> float:
+        ranks = pd.DataFrame({"x": table.values[j][rows], "y": y[rows]}).corr("spearman", 10)
+        return float(ranks.loc["x", "y"] ** 2)
 
     return leak_notes(table, picked, unusable, reveals)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_toolkit.lazy import import_late
+from tfs_toolkit.tables.checksum import checksum
 from tfs_toolkit.tables.codes import codes_for, idle_code_notes, is_missing
 from tfs_toolkit.tables.limits import check_shape
 from tfs_toolkit.tables.messages import listing
@@ -17,6 +18,7 @@ RELATIVE_WEIGHTS = (
     "The weights are read as relative, so their scale does not matter. If each says how many cases "
     "its row stands for, give them as counts."
 )
+NO_GROUPS = "None: rows count as independent"
 
 
 class Labelled(NamedTuple):
@@ -27,6 +29,7 @@ class Labelled(NamedTuple):
     weights: np.ndarray
     groups: np.ndarray | None  # group numbers from 0
     kept: np.ndarray  # (rows given,) bool
+    lines: np.ndarray  # each row's position in X
     missing_values: Any  # the argument, less any entry for the target
     notes: list[str]
     about: dict[str, str]  # what is being analysed, in words, for a report
@@ -50,6 +53,7 @@ def labelled_rows(
     check_indexes(X=X, y=y, sample_weight=sample_weight, groups=groups, counts=counts)
     y, weights = as_vector(y, len(frame), "y"), read_weights(sample_weight, len(frame))
     groups = None if groups is None else as_vector(groups, len(frame), "groups")
+    lines = np.arange(len(frame))
     if counts is not None:
         lines = _written_out(counts, *frame.shape)
         frame, y, weights = frame.take(lines), y.take(lines), weights[lines]
@@ -70,15 +74,18 @@ def labelled_rows(
         "Target": _name(y, None),
         "Rows": f"{kept.sum():,}" + f" of {len(kept):,}" * (not kept.all()),
         "Columns": f"{frame.shape[1]:,}: {listing(frame.columns.tolist(), 100)}",
-        "Groups": "None: rows count as independent",
+        "Groups": NO_GROUPS,
         "Weights": None if sample_weight is None else _name(sample_weight),
         "Counts": None if counts is None else _name(counts),
     }
     if numbered is not None:
         about["Groups"] = f"{_name(groups)} ({len(np.unique(numbered)):,} groups)"
-    frame = frame if kept.all() else frame[kept]
+    frame, y = (frame, y) if kept.all() else (frame[kept], y[kept])
+    about["Checksum"] = checksum(frame, y, frame.columns)
     stated = {fact: words for fact, words in about.items() if words}
-    return Labelled(frame, y[kept], weights[kept], numbered, kept, missing_values, notes, stated)
+    return Labelled(
+        frame, y, weights[kept], numbered, kept, lines[kept], missing_values, notes, stated
+    )
 
 
 def _written_out(counts: Any, n_rows: int, n_columns: int) -> np.ndarray:

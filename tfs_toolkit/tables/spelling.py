@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from hashlib import sha256
 from numbers import Real
 from string import ascii_lowercase
 from typing import Any
@@ -84,11 +85,43 @@ def find_levels(levels: Sequence[str], texts: Sequence[str]) -> list[int | None]
     exact = {level: k for k, level in enumerate(levels)}
     if all(text in exact for text in texts):
         return [exact[text] for text in texts]
+    if any(map(is_disguised, levels)):
+        exact |= {
+            text: exact[alias]
+            for text in texts
+            for alias in (_alias(text.casefold(), "any case"), _alias(text, "as typed"))
+            if alias in exact
+        }
+    caseless = _caseless(levels)
+    return [exact.get(text, caseless.get(text.casefold())) for text in texts]
+
+
+def _caseless(levels: Sequence[str]) -> dict[str, int | None]:
     caseless: dict[str, int | None] = {}
-    for level, k in exact.items():
+    for k, level in enumerate(levels):
         key = level.casefold()
         caseless[key] = k if key not in caseless and _is_word(level) else None
-    return [exact.get(text, caseless.get(text.casefold())) for text in texts]
+    return caseless
+
+
+def disguised(levels: Sequence[str], shown: Collection[int]) -> list[str]:
+    """The levels, with a hash for any that is not `shown`. `find_levels` still finds them all."""
+    caseless = _caseless(levels)
+
+    def alias(level: str) -> str:
+        any_case = caseless[level.casefold()] is not None
+        return _alias(level.casefold(), "any case") if any_case else _alias(level, "as typed")
+
+    kept = {*shown, *(k for k, level in enumerate(levels) if is_disguised(level))}
+    return [level if k in kept else alias(level) for k, level in enumerate(levels)]
+
+
+def is_disguised(level: str) -> bool:
+    return level.startswith("(hidden ")
+
+
+def _alias(text: str, match: str) -> str:
+    return f"(hidden {sha256(f'{match}: {text}'.encode()).hexdigest()[:12]})"
 
 
 def rewritten(cells: pd.Series, change: Callable[[Any], Any]) -> pd.Series:

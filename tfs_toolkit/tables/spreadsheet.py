@@ -5,11 +5,15 @@ from typing import Any
 import pandas as pd
 
 
-def to_csv(frame: pd.DataFrame) -> str:
+def to_csv(frame: pd.DataFrame, digits: int = 6) -> str:
     """A leading apostrophe stops a spreadsheet from running a label as a formula."""
 
     def inert(cell: Any) -> Any:
         runs = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{cell}" if runs else cell
 
-    return frame.map(inert).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    header = list(map(inert, frame.columns))
+    cells = frame.map(inert)
+    return cells.to_csv(
+        index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n"
+    )

@@ -1,4 +1,4 @@
-"""A target's classes, and which of them is the focus."""
+"""A target: its classes and which of them is the focus, or its measurements."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,8 @@ from tfs_toolkit.tables.rows import RELATIVE_WEIGHTS, Labelled
 from tfs_toolkit.tables.spelling import spell
 from tfs_toolkit.tables.table import learn_table
 
-_REGRESSION_HINT = "Cut a measurement into classes with pandas.cut, or rank for it with fsrmrmr."
+_REGRESSION_HINT = "For a measurement, use RegressionSelector or fsrmrmr."
+FEWEST_MEASURED_ROWS = 8
 _MOST_WITHOUT_FOCUS = 40  # more numbers than this are likelier a measurement than classes
 
 
@@ -29,6 +30,12 @@ class Target:
     kept: np.ndarray  # (rows given,) bool
     notes: list[str]
     about: dict[str, str]
+    values: np.ndarray | None = None  # (rows,) of a measurement, whose rows make one class
+
+    @property
+    def y(self) -> np.ndarray:
+        """What a model is fitted to: whole class numbers, or a measurement's floats."""
+        return self.codes if self.values is None else self.values
 
     @property
     def totals(self) -> np.ndarray:
@@ -47,6 +54,25 @@ def read_target(rows: Labelled) -> Target:
     if "Weights" in rows.about:
         notes.append(RELATIVE_WEIGHTS)
     return Target(classes, codes, weights, rows.groups, rows.kept, rows.notes + notes, rows.about)
+
+
+def read_measurement(rows: Labelled) -> Target:
+    """The rows' values of a numeric outcome. Their weights sum to Kish's effective size."""
+    y = rows.y.astype(float) if rows.y.dtype.kind == "b" else rows.y
+    table = learn_table(y.to_frame("y"))
+    if table.columns[0].kind != "number":
+        raise ValueError("y must hold numbers. For classes, use TargetFocusedSelector.")
+    values, weights = table.values[0].astype(float), rows.weights / rows.weights.max()
+    if len(values) < FEWEST_MEASURED_ROWS:
+        raise ValueError(
+            f"y has too few rows (n_samples={len(values)}). It needs {FEWEST_MEASURED_ROWS}."
+        )
+    if not np.ptp(values):
+        raise ValueError("y has one value only, so there is nothing to predict.")
+    weights *= weights.sum() / (weights @ weights)
+    notes = rows.notes + [RELATIVE_WEIGHTS] * ("Weights" in rows.about)
+    one_class = np.zeros(1), np.zeros(len(values), int)
+    return Target(*one_class, weights, rows.groups, rows.kept, notes, rows.about, values)
 
 
 def _scale_of_evidence(codes: np.ndarray, weights: np.ndarray) -> float:
@@ -107,6 +133,13 @@ def guess_task(y: pd.Series) -> str:
     values = np.unique(table.values[0])
     few = len(values) <= (2 if (values % 1 > 0).any() else 20)
     return "classification" if table.columns[0].kind == "category" or few else "regression"
+
+
+def is_measurement(y: pd.Series, task: str, focus: Any = None) -> bool:
+    """What `task` says. Under "auto", a focus means classes."""
+    if task == "auto":
+        return focus is None and guess_task(y) == "regression"
+    return task == "regression"
 
 
 def find_focus(target: Target, focus: Any, fewest_rows: int) -> int:

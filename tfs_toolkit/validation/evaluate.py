@@ -1,6 +1,7 @@
 """Repeated cross-validation of a whole procedure: encoding, picks, stopping and threshold."""
 
 from collections import Counter
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -9,33 +10,45 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils._param_validation import Interval, validate_params
 
+from tfs_toolkit.focused.greedy import GreedySelector
+from tfs_toolkit.focused.notes import leaks
+from tfs_toolkit.focused.regression import RegressionSelector
 from tfs_toolkit.focused.selector import FEWEST_FOCUS_ROWS, TargetFocusedSelector
-from tfs_toolkit.focused.splits import PLENTY_OF_FOCUS_ROWS, Outcome, held_out_splits, is_rule
+from tfs_toolkit.focused.splits import Outcome, Split, check_counts, held_out_splits, is_rule
 from tfs_toolkit.information.selector import MRMRSelector
 from tfs_toolkit.jobs import run_jobs
+from tfs_toolkit.metrics import Measurements, Predictions, Risks
 from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.checksum import procedure
 from tfs_toolkit.tables.estimator import seeded
 from tfs_toolkit.tables.order import fixed_order
-from tfs_toolkit.tables.quality import likely_leaks, unusable_columns
-from tfs_toolkit.tables.rows import labelled_rows
+from tfs_toolkit.tables.quality import unusable_columns
+from tfs_toolkit.tables.rows import Labelled, labelled_rows
 from tfs_toolkit.tables.table import learn_table
-from tfs_toolkit.tables.target import find_focus, guess_task, read_target
+from tfs_toolkit.tables.target import (
+    Target,
+    find_focus,
+    is_measurement,
+    read_measurement,
+    read_target,
+)
 from tfs_toolkit.validation import scoring
 from tfs_toolkit.validation.evaluation import Evaluation
+from tfs_toolkit.validation.subgroups import by_subgroup, read_subgroups
+
+REPEATS = 5
 
 
 class Fold(NamedTuple):
-    p: np.ndarray  # P(focus) of each held-out row
-    called: np.ndarray
+    test: np.ndarray  # its held-out rows
+    predicted: np.ndarray  # P(focus), or the measurement
+    called: np.ndarray | bool
     picks: list[int]
     threshold: float | None
 
 
 @validate_params(
-    {
-        "cv": [Interval(Integral, 2, None, closed="left")],
-        "repeats": [Interval(Integral, 1, None, closed="left")],
-    },
+    {"cv": ["cv_object"], "repeats": [Interval(Integral, 1, None, closed="left"), None]},
     prefer_skip_nested_validation=False,
 )
 def evaluate(
@@ -44,8 +57,9 @@ def evaluate(
     y: Any,
     *,
     focus: Any = None,
-    cv: int = 10,
-    repeats: int = 5,
+    cv: Any = 10,
+    repeats: int | None = None,
+    by: Any = None,
     groups: Any = None,
     sample_weight: Any = None,
     counts: Any = None,
@@ -60,14 +74,18 @@ def evaluate(
 
     Parameters
     ----------
-    selector : TargetFocusedSelector or MRMRSelector
+    selector : TargetFocusedSelector, RegressionSelector or MRMRSelector
         Fitted or not. Only its settings are used. MRMR's picks get the default Bayesian model.
     X : array, or pandas or polars frame, of shape (rows, features)
-    y : class labels, of shape (rows,)
+    y : class labels or measurements, of shape (rows,)
     focus : class label, optional
         By default the selector's own, or else the rarest class.
-    cv, repeats : int
-        The number of stratified folds, and how many times they are drawn.
+    cv : int, splitter, or list of splits
+        A number is that many stratified folds. A splitter can hold out whole sites or years.
+    repeats : int, optional
+        How many times a number of folds is drawn. By default, 5.
+    by : column name, labels of shape (rows,), or a list of names, a frame or a dict, optional
+        Subgroups, each of which gets figures and curves of its own.
     groups : labels of shape (rows,), optional
         Rows that belong together. No fold separates them, and intervals count them as one.
     sample_weight : numbers of shape (rows,), optional
@@ -92,78 +110,94 @@ def evaluate(
     >>> bool(result.figures.loc["auc", "low"] > 0.97)
     True
     """
-    if not isinstance(selector, TargetFocusedSelector | MRMRSelector):
-        raise ValueError("evaluate takes a TargetFocusedSelector or an MRMRSelector.")
+    _check_arguments(selector, cv, repeats)
+    settings = procedure(selector.get_params(deep=False))
     rows = labelled_rows(X, y, sample_weight, groups, selector.missing_values, counts)
-    task = getattr(selector, "task", "classification")
-    if (guess_task(rows.y) if task == "auto" else task) == "regression":
-        raise ValueError(
-            "Only classes can be validated, and MRMR takes y for a measurement. If it holds "
-            'classes, set task to "classification".'
-        )
-    frame, target = rows.frame, read_target(rows)
+    check_counts(cv, rows.about)
     selector = clone(selector).set_params(missing_values=rows.missing_values)
-    focus = getattr(selector, "focus", None) if focus is None else focus
-    code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
-    focus = target.classes.tolist()[code]
-    is_focus, labels = target.codes == code, target.classes[target.codes]
-    if (~is_focus).sum() < 2 * FEWEST_FOCUS_ROWS:
-        raise ValueError(f"Too few rows are outside the focus class: {(~is_focus).sum()}.")
-    weights = None if sample_weight is None else rows.weights
-    table = learn_table(frame, selector.categorical, selector.missing_values)
+    target, code, focus = _read_outcome(selector, rows, focus)
+    subgroups, small = read_subgroups(by, X, rows)
+    table = learn_table(rows.frame, selector.categorical, selector.missing_values)
     unusable = unusable_columns(table, target.groups)  # a bad table fails here, before any job
     outcome = Outcome.of(target, code, fixed_order(table, target, unusable))
 
-    rng = generator(random_state)
-    rounds = [
-        [test for _, test in held_out_splits(cv, outcome, target.kept, rng)] for _ in range(repeats)
-    ]
-    data = {"X": frame, "y": labels, "sample_weight": weights, "groups": target.groups}
+    rng, times = generator(random_state), repeats or (REPEATS if isinstance(cv, Integral) else 1)
+    splits = [s for _ in range(times) for s in held_out_splits(cv, outcome, target.kept, rng)]
+    data = {
+        "X": rows.frame,
+        "y": target.values if focus is None else target.classes[target.codes],
+        "sample_weight": None if sample_weight is None else rows.weights,
+        "groups": target.groups,
+    }
     jobs = [
-        (data, seeded(selector, int(rng.integers(2**31))), focus, test)
-        for tests in rounds
-        for test in tests
+        (
+            data,
+            seeded(selector, int(rng.integers(2**31))),
+            focus,
+            outcome.is_plentiful(split[0]),
+            split,
+        )
+        for split in splits
     ]
     folds = run_jobs(_fold, jobs, n_jobs, progress, "Evaluating")
 
-    size = len(rounds[0])
-    predictions = [
-        _pooled(folds[r * size : (r + 1) * size], tests, is_focus) for r, tests in enumerate(rounds)
-    ]
-
-    units = np.empty(len(labels), int)  # numbered in the fixed order, for the same draws in any
-    in_order = outcome.order if target.groups is None else target.groups[outcome.order]
-    units[outcome.order] = pd.factorize(in_order)[0]
-    picked = Counter(j for fold in folds for j in fold.picks).most_common()
-    names = pd.Index(
-        [table.labels[j] for j, _ in picked], object, name="feature", tupleize_cols=False
-    )
-    cells = np.mean([repeat.confusion(np.ones(len(labels))) for repeat in predictions], axis=0)
-    notes = [*target.notes, *likely_leaks(table, is_focus, [j for j, _ in picked], unusable)]
-    if (fewest := min(len(np.unique(units[side])) for side in (is_focus, ~is_focus))) < 20:
-        what = "rows" if groups is None else "groups"
-        notes.append(f"One side has only {fewest} {what}, so the intervals may be too narrow.")
+    rounds = _in_rounds(folds)
+    bootstrap = scoring.bootstrap_of(target.weights, target.groups, outcome.order, rng)
+    scored = scoring.Scored([_pooled(one, outcome) for one in rounds], bootstrap)
+    picked = dict(Counter(j for fold in folds for j in fold.picks).most_common())
+    names = pd.Index([table.labels[j] for j in picked], object, name="feature", tupleize_cols=False)
+    notes = [*target.notes, *leaks(table, outcome, list(picked), unusable), *small]
+    splitter = type(cv).__name__ + "'s splits" if hasattr(cv, "split") else "the splits given"
     return Evaluation(
         focus=focus,
-        rows=len(labels),
-        events=int(is_focus.sum()),
-        figures=scoring.with_intervals(predictions, target.weights, units, rng),
-        confusion=pd.Series(cells, ["tn", "fp", "fn", "tp"]),
-        calibration=scoring.calibration(predictions, target.weights),
-        picks=pd.Series([count / len(folds) for _, count in picked], names, float, "share"),
+        **scoring.fields(scored),
+        picks=pd.Series([count / len(folds) for count in picked.values()], names, float, "share"),
         sizes=np.array([len(fold.picks) for fold in folds]),
-        folds=size,
-        notes=notes,
+        folds=len(rounds[0]),
+        notes=notes + scoring.few_units_notes(scored, target.groups),
+        _subgroups=by_subgroup(scored, subgroups, focus, target.groups, rng),
+        _about=rows.about,
+        _splitter="" if isinstance(cv, Integral) else splitter,
+        _procedure=settings,
     )
 
 
-def _fold(data: dict[str, Any], selector: Any, focus: Any, test: np.ndarray) -> Fold:
-    """Fit a fresh selector on all but the test rows, and predict those."""
-    train = np.delete(np.arange(len(data["y"])), test)
+def _check_arguments(selector: Any, cv: Any, repeats: int | None) -> None:
+    if not isinstance(selector, GreedySelector | MRMRSelector):
+        raise ValueError(
+            "evaluate takes a TargetFocusedSelector, a RegressionSelector or an MRMRSelector, and "
+            "fits it again. To test a loaded model as it is, use validate."
+        )
+    if cv is None or isinstance(cv, str):
+        raise ValueError("The 'cv' parameter must be a number of folds, or a splitter.")
+    if (repeats or 1) > 1 and not isinstance(cv, Integral):
+        raise ValueError("repeats goes with a number of folds. A splitter sets its own repeats.")
+    if not is_rule(getattr(selector, "cv", None)):
+        raise ValueError("The selector's cv lists rows, which a fold lacks. Give it a splitter.")
+
+
+def _read_outcome(selector: Any, rows: Labelled, focus: Any) -> tuple[Target, int, Any]:
+    """The target, and the focus's number and label. A measurement's label is None."""
+    own_task = "regression" if isinstance(selector, RegressionSelector) else "classification"
+    if is_measurement(rows.y, getattr(selector, "task", own_task), focus):
+        if focus is not None:
+            raise ValueError("A measurement has no focus class. Leave focus out.")
+        return read_measurement(rows), 0, None
+    target = read_target(rows)
+    focus = getattr(selector, "focus", None) if focus is None else focus
+    code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
+    if (others := (target.codes != code).sum()) < 2 * FEWEST_FOCUS_ROWS:
+        raise ValueError(f"Too few rows are outside the focus class: {others}.")
+    return target, code, target.classes.tolist()[code]
+
+
+def _fold(data: dict[str, Any], selector: Any, focus: Any, plentiful: bool, split: Split) -> Fold:
+    """Fit a fresh selector on the training rows, and predict the others."""
+    train, test = np.sort(split[0]), split[1]
     seen = {name: part if part is None else part.take(train) for name, part in data.items()}
     if isinstance(selector, MRMRSelector):
-        selector.set_params(task="classification").fit(**seen)
-        selector = TargetFocusedSelector(
+        selector.set_params(task="regression" if focus is None else "classification").fit(**seen)
+        selector = (RegressionSelector if focus is None else TargetFocusedSelector)(
             required=selector.selected_,
             budget=len(selector.selected_),  # each costs 1, so no other can be added
             cv=None,
@@ -171,31 +205,47 @@ def _fold(data: dict[str, Any], selector: Any, focus: Any, test: np.ndarray) -> 
             missing_values=selector.missing_values,
             random_state=selector.random_state,
         )
-    if not _picks_heed_cv(selector, (seen["y"] == focus).sum()):
+    if not _heeds_cv(selector, plentiful):
         selector.set_params(cv=None)
-    selector.set_params(focus=focus, progress=False).fit(**seen)
+    selector._finds_substitutes = False
     selector._checks_new_rows = False  # they are of the same table, however few and odd they are
+    selector.set_params(progress=False, **({} if focus is None else {"focus": focus})).fit(**seen)
     new = data["X"].take(test)
-    p = selector.predict_proba(new)[:, selector.classes_.tolist().index(focus)]
-    return Fold(p, selector.predict(new) == focus, selector._picked, selector.threshold_)
+    if focus is None:
+        return Fold(test, selector.predict(new), False, selector._picked, None)
+    p = selector.predict_proba(new)
+    called = selector._called(p) == focus
+    return Fold(test, p[:, selector._focus], called, selector._picked, selector.threshold_)
 
 
-def _pooled(
-    folds: list[Fold], tests: list[np.ndarray], is_focus: np.ndarray
-) -> scoring.Predictions:
-    """One round's predictions, back in the order of the rows."""
-    p, called = np.empty(len(is_focus)), np.empty(len(is_focus), bool)
-    for fold, test in zip(folds, tests, strict=True):
-        p[test], called[test] = fold.p, fold.called
-    pooled = scoring.Predictions.of(is_focus, p, called, any(fold.picks for fold in folds))
-    return pooled._replace(thresholds=tuple(f.threshold for f in folds if f.threshold is not None))
-
-
-def _picks_heed_cv(selector: TargetFocusedSelector, events: int) -> bool:
+def _heeds_cv(selector: GreedySelector, plentiful: bool) -> bool:
     """Folds that only fill in `path_` need not be run. Thresholds and a held-out part do count."""
-    cv = selector.cv
-    if not is_rule(cv):
-        raise ValueError("The selector's cv lists rows, which a fold lacks. Give it a splitter.")
-    limits = (selector.min_confidence, selector.max_fp_rate, selector.max_fn_rate)
-    only_reports = isinstance(cv, Integral) or (cv == "auto" and events < PLENTY_OF_FOCUS_ROWS)
-    return not only_reports or any(limit is not None for limit in limits)
+    settings = selector.get_params(deep=False)
+    limits = [settings.get(name) for name in ("min_confidence", "max_fp_rate", "max_fn_rate")]
+    sets_a_cut = isinstance(settings.get("threshold"), Mapping) or limits != [None] * 3
+    only_reports = isinstance(selector.cv, Integral) or (selector.cv == "auto" and not plentiful)
+    return sets_a_cut or not only_reports
+
+
+def _in_rounds(folds: list[Fold]) -> list[list[Fold]]:
+    """A round holds no row out twice."""
+    rounds, tested = [list[Fold]()], set[int]()
+    for fold in folds:
+        if not tested.isdisjoint(rows := fold.test.tolist()):
+            rounds.append([])
+            tested.clear()
+        rounds[-1].append(fold)
+        tested.update(rows)
+    return rounds
+
+
+def _pooled(folds: list[Fold], outcome: Outcome) -> Predictions:
+    """One round's predictions, back in the order of the rows."""
+    predicted, called = np.full(len(outcome.codes), np.nan), np.zeros(len(outcome.codes), bool)
+    for fold in folds:
+        predicted[fold.test], called[fold.test] = fold.predicted, fold.called
+    informative = any(fold.picks for fold in folds)
+    if outcome.values is not None:
+        return Measurements(outcome.values, predicted, informative)
+    thresholds = tuple(fold.threshold for fold in folds if fold.threshold is not None)
+    return Risks(outcome.codes == 0, predicted, called, informative, thresholds)

@@ -1,180 +1,141 @@
-"""One self-contained page about a selection or a comparison, to send to a colleague.
+"""One self-contained page about a model, a ranking, a comparison or a card, to send to a colleague.
 
-The facts are gathered here. `templates/` lays them out, and escapes whatever it is given.
+The facts are gathered here, and `templates/` lays them out.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
-from markupsafe import Markup
 from sklearn.utils.validation import check_is_fitted
 
-from tfs_toolkit import __version__, charts
 from tfs_toolkit.experiments.comparison import Comparison
-from tfs_toolkit.saving import written_whole
+from tfs_toolkit.models.card import Card
+from tfs_toolkit.models.predictor import Predictor
 from tfs_toolkit.tables.estimator import TableSelector
-from tfs_toolkit.tables.messages import class_name, price_list, show
 from tfs_toolkit.tables.notes import of_kind
+from tfs_toolkit.validation import sections
+from tfs_toolkit.validation.belonging import check_results
 from tfs_toolkit.validation.evaluation import Evaluation
-
-
-def _table(frame: pd.DataFrame, **options: Any) -> Markup:
-    """pandas escapes the cells and the labels."""
-    return Markup(
-        frame.to_html(index=False, na_rep="", max_rows=200, **options) if len(frame) else ""
-    )
-
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("tfs_toolkit.validation"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-)
-_TEMPLATES.filters.update(table=_table, image=lambda chart: Markup(charts.image(chart)))
-_SECTIONS: Any = _TEMPLATES.get_template("sections.html").module
+from tfs_toolkit.validation.html import render, write_page
+from tfs_toolkit.validation.sections import Names
 
 
 def write_report(
     path: str | Path,
     selector: Any,
-    evaluation: Evaluation | None = None,
-    *,
+    evaluation: Any = None,
+    *validations: Any,
     about: Mapping[str, Any] | None = None,
+    labels: Mapping[Any, str] | None = None,
     all_levels: bool = False,
 ) -> None:
-    """Write an HTML page with what was analysed, the picks, likely leaks, figures and settings.
+    """Write an HTML page with what was analysed, the picks, the figures, the model and settings.
 
     It has no scripts, makes no request, and holds aggregates only.
 
     Parameters
     ----------
     path : str or Path
-    selector : fitted TargetFocusedSelector or MRMRSelector, or what `compare` gave
-    evaluation : Evaluation, optional
-        What `evaluate` gave for the same selector and table.
+    selector : a fitted selector, or what `load_model`, `compare` or `points` gave
+    evaluation, *validations : optional
+        What `evaluate` gave for the same settings and table, and what `validate` gave for this
+        very model. Any other is refused.
     about : dict, optional
         More facts about the analysis, such as {"Excluded": "notes, surgeon"}.
+    labels : dict or Series, optional
+        What to call the columns, beyond any `labels_` that the model has.
     all_levels : bool
-        As for `TargetFocusedSelector.effects`.
+        As for `effects` and `equation`.
     """
-    page = report_page(selector, evaluation, about or {}, all_levels)
-    with written_whole(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    results = [result for result in (evaluation, *validations) if result is not None]
+    write_page(path, report_page(selector, results, about or {}, all_levels, labels))
 
 
 def report_page(
-    result: Any, evaluation: Evaluation | None, about: Mapping[str, Any], all_levels: bool = False
+    subject: Any,
+    results: list[Any],
+    about: Mapping[str, Any],
+    all_levels: bool = False,
+    labels: Any = None,
 ) -> str:
-    if isinstance(result, Comparison):
-        template, parts = "comparison.html", _comparison_parts(result)
+    if isinstance(subject, Card):
+        card = subject._display(Names.of(subject._owner, labels))
+        return render("card.html", title=f"The risk of {subject._owner._subject}", card=card)
+    if isinstance(subject, Comparison):
+        template, parts = "comparison.html", _comparison_parts(subject, Names.of(subject, labels))
+    elif isinstance(subject, TableSelector | Predictor):
+        check_is_fitted(subject)
+        check_results(subject, results)
+        names = Names.of(subject, labels)
+        template, parts = "selection.html", _selection_parts(subject, results, names, all_levels)
     else:
-        template, parts = "selection.html", _selection_parts(result, evaluation, all_levels)
-    focus = getattr(result, "focus_", getattr(evaluation or result, "focus", None))
-    facts = {**result._about, **({} if focus is None else {"Focus class": focus}), **about}
-    notes = dict.fromkeys(parts["notes"])
+        raise ValueError(
+            "A report needs a fitted selector, a loaded model, a comparison or a card."
+        )
+    focus = getattr(subject, "focus_", getattr([*results, subject][0], "focus", None))
+    facts = {**subject._about, **({} if focus is None else {"Focus class": focus}), **about}
+    notes = dict.fromkeys(parts.pop("notes"))
     leaks = of_kind(notes, "leak")
-    return _TEMPLATES.get_template(template).render(
-        parts,
-        display=result._display(),
+    return render(
+        template,
+        **parts,
         facts={name: str(fact) for name, fact in facts.items()},
         leaks=leaks,
         other_notes=[note for note in notes if note not in leaks],
     )
 
 
-def _comparison_parts(result: Comparison) -> dict[str, Any]:
+def _comparison_parts(result: Comparison, names: Names) -> dict[str, Any]:
     return {
-        "title": f"Methods compared, for {class_name(result.focus, result._about)}",
-        "notes": result.notes,
+        "title": f"Methods compared, for {result._subject}",
+        "display": result._display(),
+        "notes": list(map(names.note, result.notes)),
         "charts": [result.chart(judge=judge) for judge in result.judges],
-        "shares": shares_section(result),
+        "shares": sections.shares(result, names),
     }
 
 
 def _selection_parts(
-    selector: Any, evaluation: Evaluation | None, all_levels: bool
+    model: Any, results: list[Any], names: Names, all_levels: bool
 ) -> dict[str, Any]:
-    if not isinstance(selector, TableSelector):
-        raise ValueError(
-            "A report needs a fitted TargetFocusedSelector or MRMRSelector, or a comparison."
-        )
-    check_is_fitted(selector)
-    focused = hasattr(selector, "focus_")
-    if focused and evaluation is not None and evaluation.focus != selector.focus_:
-        raise ValueError(
-            f"The selector's focus is {show(selector.focus_)}, but the evaluation's is "
-            f"{show(evaluation.focus)}. Evaluate this selector."
-        )
-    if focused:
-        title = f"Features for {class_name(selector.focus_, selector._about)}"
-        kinds = ["path"] if selector.costs is None else ["path", "cost"]
-    else:
-        title = " for ".join(filter(None, ["MRMR ranking", selector._about.get("Target")]))
-        kinds = ["scores", "redundancy"]
-    return {
-        "title": title,
-        "picks": _picks(selector, evaluation),
-        "notes": [*selector.notes_, *(evaluation.notes if evaluation else [])],
-        "validation": evaluation and validation_section(selector, evaluation, notes=False),
-        "effects": effects_section(selector, all_levels) if focused else "",
-        "charts": [selector.chart(kind) for kind in kinds] if selector.selected_ else [],
-        "estimator": type(selector).__name__,
-        "version": __version__,
-        "settings": _settings(selector),
+    evaluations = [result for result in results if isinstance(result, Evaluation)]
+    notes = [*model.notes_, *(note for result in evaluations for note in result.notes)]
+    shown = names.selector(model)
+    parts = {
+        "lead": model._ending()
+        if hasattr(model, "stop_reason_")
+        else shown._display().sentences[0],
+        "picks": _picks(model, evaluations, names),
+        "notes": list(map(names.note, notes)),
+        "results": [sections.performance(model, result, names, notes=False) for result in results],
+        "steps": sections.steps(shown),
+        "estimator": "A saved model" if not hasattr(model, "path_") else type(model).__name__,
+    }
+    if not isinstance(model, Predictor):
+        title = " for ".join(filter(None, ["MRMR ranking", model._about.get("Target")]))
+        return parts | {"title": title, "model": "", "settings": model._settings_in_words()}
+    return parts | {
+        "title": f"Features for {model._subject}",
+        "model": sections.joined(
+            {
+                "Effects": sections.effects(model, names, all_levels),
+                "Substitutes": sections.substitutes(model, names),
+                "Points": sections.card(model, names, all_levels),
+                "The equation": sections.equation(model, names, all_levels),
+            }
+        ),
+        "settings": model._origin.settings,
     }
 
 
-def shares_section(result: Comparison) -> str:
-    """How often each method picked each feature, as HTML."""
-    size = min(5, result.runs["features"].max())
-    table = result.picks(size).map("{:.0%}".format).rename_axis(columns=None).reset_index()
-    return _SECTIONS.shares(table, size)
-
-
-def validation_section(selector: Any, evaluation: Evaluation, notes: bool = True) -> str:
-    """The figures on held-out rows, as HTML."""
-    ranked = None if hasattr(selector, "focus_") else len(selector.selected_)
-    cut_short = len(selector.selected_) > evaluation.sizes.max()
-    return _SECTIONS.validation(evaluation._display(), notes, ranked, cut_short)
-
-
-def effects_section(selector: Any, all_levels: bool = False) -> str:
-    """The odds ratios as HTML, or nothing if the selector has none."""
-    if not selector._has_odds or not selector.selected_:
-        return ""
-    effects = selector.effects(all_levels=all_levels)
-    focus = class_name(selector.focus_, selector._about)
-    drawn = [charts.odds_chart(effects, f"The odds of {focus}")]
-    if selector.curved_:
-        with suppress(ValueError):  # the curved picks may all be ordered categories
-            drawn.append(selector.chart("curves"))
-    return _SECTIONS.effects(effects.astype({"feature": str}), _rounded, drawn)
-
-
-def _rounded(x: float) -> str:
-    return f"{x:,.0f}" if 100 <= x < 1e9 else f"{x:#.3g}"
-
-
-def _picks(selector: Any, evaluation: Evaluation | None) -> pd.DataFrame:
-    table = pd.DataFrame({"feature": list(map(str, selector.selected_))})
+def _picks(model: Any, evaluations: list[Evaluation], names: Names) -> pd.DataFrame:
+    table = pd.DataFrame({"feature": list(map(names, model.selected_))})
     table.insert(0, "step", table.index + 1)
-    if evaluation is not None:
+    if (columns := list(map(str, model.selected_))) != table["feature"].tolist():
+        table["column"] = columns
+    for evaluation in evaluations[:1]:
         shares = dict(evaluation.picks.items())
-        table["picked in"] = [f"{shares.get(name, 0):.0%} of refits" for name in selector.selected_]
+        table["picked in"] = [f"{shares.get(name, 0):.0%} of refits" for name in model.selected_]
     return table
-
-
-def _settings(selector: Any) -> dict[str, str]:
-    """Row-level settings, such as a list of splits, are named and not spelled out."""
-    values = selector.get_params(deep=False)
-    shown = {name: show(value) for name, value in values.items() if value is not None}
-    if not isinstance(values.get("cv"), str | int | None):
-        shown["cv"] = type(values["cv"]).__name__
-    if "costs" in shown:
-        shown["costs"] = price_list(selector._labels, selector._prices)
-    return shown

@@ -1,126 +1,120 @@
-"""Figures of merit for held-out predictions, and how far another sample would move them."""
+"""From predictions to figures with intervals, curves, and the same for each subgroup."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
 
-FIGURES = {
-    "auc": "AUC",
-    "average_precision": "Average precision",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "PPV",
-    "f1": "F1",
-    "brier": "Brier score",
-    "calibration_slope": "Calibration slope",
-}
-_DRAWS = 1000
+from tfs_toolkit import metrics
+from tfs_toolkit.metrics import Predictions, Risks, Weighting
 
 
-class Predictions(NamedTuple):
-    """One prediction for each row, made by a fit that never saw it."""
+class Scored(NamedTuple):
+    """One round of predictions, or several, and the draws that all comparisons of them share.
 
-    is_focus: np.ndarray
-    p: np.ndarray
-    called: np.ndarray
-    tier: np.ndarray  # 0 for the highest p, and so on down; equal p share one
-    informative: bool  # whether any fit told one row from another
-    thresholds: tuple[float, ...] = ()  # of the fits, if they have them
-
-    @staticmethod
-    def of(
-        is_focus: np.ndarray, p: np.ndarray, called: np.ndarray, informative: bool
-    ) -> "Predictions":
-        tier = np.unique(-p * informative, return_inverse=True)[1]
-        return Predictions(is_focus, p, called, tier, informative)
-
-    def as_one_fit(self, rng: np.random.Generator) -> "Predictions":
-        """With one fit's threshold for all rows. The user will have one, and not their average."""
-        if not self.thresholds:
-            return self
-        return self._replace(called=self.p >= rng.choice(self.thresholds))
-
-    def confusion(self, weights: np.ndarray) -> np.ndarray:
-        """True negatives, false positives, false negatives and true positives."""
-        return np.bincount(2 * self.is_focus + self.called, weights, minlength=4)
-
-    def figures(self, weights: np.ndarray, prior: np.ndarray | None = None) -> np.ndarray:
-        """In the order of FIGURES. `prior`, (4,), adds imagined rows to `confusion`'s cells."""
-        prior = np.zeros(4) if prior is None else prior
-        tn, fp, fn, tp = self.confusion(weights) + prior
-        events = np.bincount(self.tier, weights * self.is_focus)
-        others = np.bincount(self.tier, weights * ~self.is_focus)
-        # An imagined miss scores like a non-event, and an imagined false alarm like an event.
-        events, others = (
-            events + prior[2] * others / others.sum(),
-            others + prior[1] * events / events.sum(),
-        )
-        found, alarms = events.cumsum(), others.cumsum()
-        auc = others @ (found - events / 2) / (found[-1] * alarms[-1])
-        average_precision = events @ (found / np.maximum(found + alarms, 1e-300)) / found[-1]
-        brier = np.average((self.p - self.is_focus) ** 2, weights=weights)
-        ppv = tp / (tp + fp) if self.called.any() else np.nan
-        rates = [tp / (tp + fn), tn / (tn + fp), ppv, 2 * tp / (2 * tp + fp + fn)]
-        return np.array([auc, average_precision, *rates, brier, self.slope(weights)])
-
-    def slope(self, weights: np.ndarray) -> float:
-        """Of a logistic regression of the outcome on logit(p). It is 1 if p is calibrated, and less
-        if p is too extreme. There is none if p never varies, or separates the classes.
-        """
-        y, z = self.is_focus, special.logit(self.p.clip(1e-12, 1 - 1e-12))
-        if not self.informative or z[y].min() >= z[~y].max() or z[y].max() <= z[~y].min():
-            return np.nan
-        X, b = (
-            np.stack([np.ones(len(z)), z]),
-            np.array([special.logit(weights @ y / weights.sum()), 0]),
-        )
-        for _ in range(50):  # Newton's method, in steps that move no typical row far
-            fitted = special.expit(b @ X)
-            curvature = (X * (weights * fitted * (1 - fitted))) @ X.T
-            step = np.linalg.solve(curvature + 1e-9 * np.eye(2), X @ (weights * (y - fitted)))
-            b += step / max(1, np.abs(step @ X).mean() / 2)
-            if abs(step[1]) < 1e-3:
-                break
-        return b[1]
-
-
-def with_intervals(
-    repeats: list[Predictions], weights: np.ndarray, units: np.ndarray, rng: np.random.Generator
-) -> pd.DataFrame:
-    """Each figure's mean over the repeats, and a 95% interval from the Bayesian bootstrap.
-
-    Each draw reweights the `units` (rows, or groups) at random, and takes one repeat's predictions
-    and one fit's threshold, so the luck of the sample and of the fits both count. Jeffreys' prior,
-    half a row in each cell, keeps 20 events found out of 20 from claiming a sensitivity of 1.
+    A row that a round did not hold out has NaN for its prediction.
     """
-    draws = [
-        repeats[i % len(repeats)]
-        .as_one_fit(rng)
-        .figures(
-            weights * rng.standard_exponential(units.max() + 1)[units], rng.standard_gamma(0.5, 4)
-        )
-        for i in range(_DRAWS)
-    ]
-    estimate = pd.DataFrame([repeat.figures(weights) for repeat in repeats]).mean()
-    low, high = pd.DataFrame(draws).quantile([0.025, 0.975]).to_numpy()
+
+    rounds: list[Any]
+    bootstrap: Weighting
+    figures_known: tuple[str, ...] = ()  # if not all: a bare score has no calibration
+
+    def rows(self, rows: np.ndarray) -> "Scored":
+        rounds = [predictions.rows(rows) for predictions in self.rounds]
+        return self._replace(rounds=rounds, bootstrap=self.bootstrap.rows(rows))
+
+    def each(self) -> Iterator[tuple[Predictions, Weighting]]:
+        """Each round's rows, with its share of the draws: the luck of the folds counts too."""
+        for r, predictions in enumerate(self.rounds):
+            if (rows := ~np.isnan(predictions.predicted)).any():
+                its_draws = slice(r % metrics.DRAWS, None, len(self.rounds))
+                yield predictions.rows(rows), self.bootstrap.rows(rows).draws(its_draws)
+
+    @property
+    def are_risks(self) -> bool:
+        return isinstance(self.rounds[0], Risks)
+
+    def estimate_and_draws(self) -> tuple[pd.Series, pd.DataFrame]:
+        """Each figure's mean over the rounds, and its bootstrap draws."""
+        names = list(metrics.RISK_FIGURES if self.are_risks else metrics.MEASUREMENT_FIGURES)
+        with np.errstate(all="ignore"):  # a figure that does not exist is NaN
+            exact = [found.figures(Weighting.plain(draws.weights)) for found, draws in self.each()]
+            drawn = [found.draws(draws) for found, draws in self.each()]
+        estimates, draws = (pd.DataFrame(np.vstack(part), columns=names) for part in (exact, drawn))
+        known = estimates.mean()[list(self.figures_known or names)]
+        return known.reindex(names), draws
+
+
+def with_intervals(estimate: pd.Series, draws: pd.DataFrame) -> pd.DataFrame:
+    low, high = draws.where(np.isfinite(draws)).quantile([0.025, 0.975]).to_numpy()
     ends = {"low": np.minimum(low, estimate), "high": np.maximum(high, estimate)}
-    return pd.DataFrame({"estimate": estimate, **ends}).set_axis(pd.Index(FIGURES, name="figure"))
+    return pd.DataFrame({"estimate": estimate, **ends}).rename_axis("figure")
 
 
-def calibration(repeats: list[Predictions], weights: np.ndarray) -> pd.DataFrame:
-    """Up to ten bins of predictions that expect equally many events, as a mean of the repeats."""
-    is_focus = repeats[0].is_focus
-    count = int(np.clip(min(is_focus.sum(), (~is_focus).sum()) // 10, 2, 10))
-    sums = np.zeros((3, count))
-    for repeat in repeats:
-        expected = np.bincount(repeat.tier, weights * (repeat.p + 1e-12))
-        bins = (count * (1 - (expected.cumsum() - expected / 2) / expected.sum())).astype(int)
-        bins = bins.clip(max=count - 1)[repeat.tier]
-        sums += [np.bincount(bins, weights * x, count) for x in (1, repeat.p, is_focus)]
-    rows, predicted, events = (sums / len(repeats))[:, sums[0] > 0]
-    low, high = stats.beta(events + 0.5, rows - events + 0.5).interval(0.95)
-    observed = events / rows
-    ends = {"low": np.minimum(low, observed), "high": np.maximum(high, observed)}
-    return pd.DataFrame({"predicted": predicted / rows, "observed": observed, **ends, "rows": rows})
+def fields(scored: Scored, figures: pd.DataFrame | None = None) -> dict[str, Any]:
+    """What a `Performance` holds of these predictions."""
+    rounds = list(scored.each())
+    tested = np.any([~np.isnan(found.predicted) for found in scored.rounds], axis=0)
+    found: dict[str, Any] = {
+        "rows": int(tested.sum()),
+        "figures": with_intervals(*scored.estimate_and_draws()) if figures is None else figures,
+        "calibration": _calibration(scored),
+    }
+    if not scored.are_risks:
+        return found | dict.fromkeys(["events", "confusion", "roc", "decision"])
+    y, predicted, called, informative, _ = zip(*(risks for risks, _ in rounds), strict=True)
+    pooled = Risks(np.hstack(y), np.hstack(predicted), np.hstack(called), any(informative))
+    weights = np.concatenate([draws.weights for _, draws in rounds])
+    cells = pooled.confusion(Weighting.plain(np.ones(len(weights))))[0] / len(rounds)
+    with np.errstate(invalid="ignore"):
+        return found | {
+            "events": int(scored.rounds[0].y[tested].sum()),
+            "confusion": pd.Series(cells, ["tn", "fp", "fn", "tp"]),
+            "roc": pooled.roc(weights),
+            "decision": pooled.decision(weights),
+        }
+
+
+def _calibration(scored: Scored) -> pd.DataFrame:
+    """Up to ten bins, that expect equally many events or hold equally many measurements."""
+    y, sums, draws = scored.rounds[0].y, [], []
+    count = int(np.clip((min(y.sum(), (~y).sum()) if scored.are_risks else len(y)) // 10, 2, 10))
+    for found, bootstrap in scored.each():
+        mass = bootstrap.weights * (found.predicted + 1e-12 if scored.are_risks else 1)
+        tier = metrics.tiers(found.predicted * found.informative)
+        bins = count - 1 - metrics.merged(tier, mass, count)
+        plain = Weighting.plain(bootstrap.weights)
+        sums.append([plain.sums(x, bins, count)[0] for x in (1, found.predicted, found.y)])
+        others, events = bootstrap.imagined.T[1:3, :, None] * scored.are_risks
+        rows = bootstrap.sums(1, bins, count)
+        total = bootstrap.sums(found.y, bins, count) + events
+        draws.append(total / np.where(rows > 0, rows + events + others, np.nan))
+    rows, predicted, observed = np.mean(sums, axis=0)
+    filled = rows > 0
+    ends = with_intervals(
+        pd.Series(observed[filled] / rows[filled]), pd.DataFrame(np.vstack(draws)[:, filled])
+    )
+    ends = ends.rename(columns={"estimate": "observed"}).reset_index(drop=True)
+    ends.insert(0, "predicted", predicted[filled] / rows[filled])
+    return ends.assign(rows=rows[filled])
+
+
+def few_units_notes(scored: Scored, groups: np.ndarray | None) -> list[str]:
+    y = scored.rounds[0].y
+    units = np.arange(len(y)) if groups is None else groups
+    sides = (y, ~y) if scored.are_risks else (slice(None),)
+    if (fewest := min(len(np.unique(units[side])) for side in sides)) >= 20:
+        return []
+    what = "rows" if groups is None else "groups"
+    lead = "One side has" if scored.are_risks else "There are"
+    return [f"{lead} only {fewest} {what}, so the intervals may be too narrow."]
+
+
+def bootstrap_of(
+    weights: np.ndarray, groups: np.ndarray | None, order: np.ndarray, rng: np.random.Generator
+) -> Weighting:
+    """Units are numbered in `order`, which gives the same draws however the rows came."""
+    units = np.empty(len(order), int)
+    units[order] = pd.factorize(order if groups is None else groups[order])[0]
+    return Weighting.bootstrap(weights, units, rng)

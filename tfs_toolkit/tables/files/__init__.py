@@ -13,6 +13,7 @@ from tfs_toolkit.tables.files.formats import kind_of, unpacked
 from tfs_toolkit.tables.files.reading import Reading
 from tfs_toolkit.tables.files.typed import read_parquet, read_statistical
 from tfs_toolkit.tables.files.workbook import read_workbook
+from tfs_toolkit.tables.labels import Labels
 from tfs_toolkit.tables.limits import FEWER, MAX_FILE_BYTES, check_size
 from tfs_toolkit.tables.messages import show
 from tfs_toolkit.tables.table import as_list
@@ -67,6 +68,7 @@ def read_table(
     -------
     DataFrame
         `attrs["notes"]` lists whatever was tidied. A selector adds those to its own `notes_`.
+        `attrs["labels"]` holds the variable labels of a Stata, SPSS or SAS file.
 
     Examples
     --------
@@ -96,6 +98,7 @@ def read_table(
     given = {"sheet": sheet, "header row": header_row, "last row": last_row, "decimal": decimal}
     options = ", ".join(f"{name} {show(value)}" for name, value in given.items() if value)
     frame.attrs = {"notes": reading.all_notes(), "file": path and path.name, "options": options}
+    frame.attrs |= {"labels": Labels(reading.labels)} if reading.labels else {}
     return frame
 
 

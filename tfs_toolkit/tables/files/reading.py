@@ -34,6 +34,7 @@ class Reading:
         self.proofs: dict[str, Any] = {}  # from a decimal mark to a column that shows it
         self.marked: dict[Any, list] = defaultdict(list)  # from a marker to its columns
         self.notes: list[str] = []
+        self.labels: dict[str, str] = {}  # from a column's name to its description
         self._tidied: dict[str, list] = defaultdict(list)
 
     def typed_columns(self, names: list[str]) -> list[str]:

@@ -57,6 +57,7 @@ def read_statistical(data: bytes, kind: str, path: Path | None, reading: Reading
         ) from error
     if not len(frame):
         raise ValueError("The file has columns, but no rows.")
+    reading.labels = {name: text for name, text in about.column_names_to_labels.items() if text}
     frame, as_codes = (
         _tidy_words(frame.apply(finished), reading),
         reading.typed_columns(list(frame)),

@@ -79,13 +79,15 @@ def comparison(result: Comparison, title: str | None = None) -> Explorer:
     """A result of `tfs.compare`, or one dataset of a replication, by metric, judge and method."""
     if not isinstance(result, Comparison):
         raise TypeError(f"result must be a Comparison, not a {type(result).__name__}.")
-    return _explorer(title or f"Finding {result.focus}", {"this table": result})
+    return _explorer(title or f"Finding {result._subject}", {"this table": result})
 
 
 def _explorer(title: str, results: dict[str, Comparison]) -> Explorer:
     long = pd.concat(result.to_frame().assign(dataset=name) for name, result in results.items())
-    long = long[long["metric"].isin(SHOWN)].sort_values("features", kind="stable")
-    long = long.assign(metric=long["metric"].map(METRICS), judge=long["judge"].map(JUDGE_NAMES))
+    names = next(iter(results.values())).metrics
+    shown = SHOWN if names is METRICS else ["r2"]
+    long = long[long["metric"].isin(shown)].sort_values("features", kind="stable")
+    long = long.assign(metric=long["metric"].map(names), judge=long["judge"].map(JUDGE_NAMES))
     numbered, named, colour = by_method(long)
     methods = long["method"].groupby(numbered["number"].to_numpy()).first().tolist()
     groups = numbered.groupby(["dataset", "metric", "judge"])
@@ -93,7 +95,7 @@ def _explorer(title: str, results: dict[str, Comparison]) -> Explorer:
 
     menus = {
         "dataset": ("Dataset", list(results)),
-        "metric": ("Metric", [METRICS[key] for key in SHOWN]),
+        "metric": ("Metric", [names[key] for key in shown]),
         "judge": (
             "Judged by",
             [name for name in JUDGE_NAMES.values() if name in set(long["judge"])],

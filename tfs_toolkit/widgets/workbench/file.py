@@ -56,7 +56,7 @@ class FileChooser(w.VBox):
         self._in_use.value = plain(f"Using <b>{escape(name)}</b>.")
         self._changed()
 
-    def read(self) -> tuple[pd.DataFrame, str]:
+    def read(self, variable: str = "frame") -> tuple[pd.DataFrame, str]:
         """The table, and the Python that reads it."""
         self._how.selected_index = 0  # so that it stays open if the file is refused
         typed = {key: box.value.strip() for key, box in self.options.items()}
@@ -66,4 +66,4 @@ class FileChooser(w.VBox):
         name = repr(self.name)
         source = name if isinstance(self.source, str) else call("tfs.widgets.uploaded", name)
         arguments = {option: repr(value) for option, value in options.items()}
-        return frame, f"frame = {call('tfs.read_table', source, **arguments)}"
+        return frame, f"{variable} = {call('tfs.read_table', source, **arguments)}"

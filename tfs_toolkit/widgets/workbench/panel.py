@@ -12,13 +12,13 @@ from IPython import get_ipython
 import tfs_toolkit as tfs
 from tfs_toolkit.tables.files import checked_path
 from tfs_toolkit.tables.notes import of_kind
-from tfs_toolkit.tables.spreadsheet import to_csv
 from tfs_toolkit.tables.table import as_frame, as_list, is_frame
 from tfs_toolkit.widgets.workbench.file import FileChooser
 from tfs_toolkit.widgets.workbench.loading import libraries
-from tfs_toolkit.widgets.workbench.parts import display, field, link, plain, wrapped
+from tfs_toolkit.widgets.workbench.parts import display, field, plain, wrapped
+from tfs_toolkit.widgets.workbench.second import SecondFile
 from tfs_toolkit.widgets.workbench.settings import Settings
-from tfs_toolkit.widgets.workbench.views import Views, views_of
+from tfs_toolkit.widgets.workbench.views import SECOND_FILE, Views, downloads, is_model, views_of
 from tfs_toolkit.widgets.workbench.words import in_panel_words
 
 
@@ -33,7 +33,8 @@ def explore(frame: Any = None) -> "Workbench":
     Returns
     -------
     Workbench
-        It shows itself. Its `frame`, `result`, `evaluation` and `code` are those on screen.
+        It shows itself. Its `frame`, `result`, `evaluation`, `validation` and `code` are those on
+        screen.
     """
     return Workbench(frame)
 
@@ -44,10 +45,12 @@ class Workbench(Settings, w.VBox):
         self.frame = None
         self.result: Any = None
         self.evaluation: Any = None
+        self.validation: Any = None
         self.code, self._reading, self._source = "", "", None
         self._views: Views = {}
 
         self.file = FileChooser(self._read, self._guarded)
+        self.second = SecondFile(self._validate_on_second, self._guarded)
         boxes = self._make_settings()
         self.run_button = w.Button(description="Run", button_style="primary", icon="play")
         self.view = field(w.Dropdown, "Show")
@@ -60,7 +63,7 @@ class Workbench(Settings, w.VBox):
             box.observe(self._mark_stale, "value")
 
         self._settings = w.VBox([boxes, wrapped(self.run_button, self.validate)])
-        self._results = w.VBox([wrapped(self.view, self.downloads), self.shown])
+        self._results = w.VBox([wrapped(self.view, self.downloads), self.second, self.shown])
         display(self._settings, False)
         display(self._results, False)
         parts = [self._settings, self.status, self.progress, self._results, self.source]
@@ -101,25 +104,44 @@ class Workbench(Settings, w.VBox):
         except ValueError as error:
             about["Not cross-validated"] = reason = in_panel_words(str(error))
             cautions.append(f"It could not be cross-validated. {reason}")
-            self._show_code(fitting)
+            validating = ""
 
-        result, evaluation = names["result"], names.get("evaluation")
-        views, table, report = views_of(result, evaluation, about)
-        self.view.options = list(views)
-        self.view.index = 0
-        self._views = views  # only now, or the menu's change would draw the first view as well
-        self._draw()
-        self.downloads.value = " ".join(
-            [
-                link("result.csv", "text/csv", "\ufeff" + to_csv(table), "Download the table"),
-                link("report.html", "text/html", report, "Download the report"),
-            ]
-        )
-        self.result, self.evaluation = result, evaluation
+        self.result, self.evaluation = names["result"], names.get("evaluation")
+        self._ran = plan, about, [fitting, validating]
+        cautions += self._show("The picks")
+        display(self.second, is_model(self.result))
         display(self._results, True)
         notes = self.result.notes if plan.method == "compare" else self.result.notes_
         cautions += of_kind(notes, "idle code")
         self._say(" ".join(["Done.", *cautions]), alert=bool(cautions))
+        if self.second.frame is not None and is_model(self.result):
+            self._validate_on_second()
+
+    def _validate_on_second(self) -> None:
+        """If it fails, the result is shown with no validation."""
+        self.validation, steps = None, []
+        try:
+            if self.second.frame is not None:
+                code = self.second.code(self._ran[0])
+                names = {"tfs": tfs, "result": self.result, "second": self.second.frame}
+                self._execute(code, names)
+                self.validation, steps = names["validation"], [self.second.reading, code]
+                self._say(f"Validated on {self.second.file.name}, with nothing fitted again.")
+        finally:
+            self._show(SECOND_FILE, *steps)
+
+    def _show(self, first: str, *more_code: str) -> list[str]:
+        """Fill in the views, the links and the code. Returns why any link is missing."""
+        _, about, steps = self._ran
+        figures = [found for found in (self.evaluation, self.validation) if found is not None]
+        self._views, views = {}, views_of(self.result, self.evaluation, self.validation)
+        self.view.options = list(views)
+        self.view.value = first if first in views else next(iter(views))
+        self._views = views  # only now, or the menu's change would draw the view as well
+        self._draw()
+        self.downloads.value, reasons = downloads(self.result, figures, about)
+        self._show_code(*filter(None, steps), *more_code)
+        return reasons
 
     def _execute(self, code: str, names: dict[str, Any]) -> None:
         error = None
@@ -143,7 +165,7 @@ class Workbench(Settings, w.VBox):
             self.shown.value = plain(self._views[self.view.value]())
 
     def _clear(self) -> None:
-        self.result = self.evaluation = None
+        self.result = self.evaluation = self.validation = None
         self._views, self.code = {}, ""
         self.shown.value = self.downloads.value = self.source.value = ""
         display(self._results, False)

@@ -29,7 +29,6 @@ def plain(html: str) -> str:
 
 def link(name: str, kind: str, content: str, words: str) -> str:
     address = f"data:{kind};charset=utf-8;base64,{b64encode(content.encode()).decode()}"
-    style = (
-        "margin-left: 1em; text-decoration: underline; color: var(--jp-content-link-color, #0072B2)"
-    )
+    style = "margin-left: 1em; white-space: nowrap; text-decoration: underline; "
+    style += "color: var(--jp-content-link-color, #0072B2)"
     return f'<a download="{name}" href="{address}" style="{style}">{words}</a>'

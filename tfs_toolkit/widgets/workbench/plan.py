@@ -33,6 +33,8 @@ class Plan:
     costs: dict[int, float] = field(default_factory=dict)
     budget: float | None = None
     validate: bool = False
+    measured: bool = False  # whether the target is a measurement
+    threshold: str | None = None  # as Python
 
     def about(self) -> dict[str, str]:
         """What only the panel knows of the analysis, for the report."""
@@ -70,16 +72,17 @@ class Plan:
 
         if self.method == "compare":
             if thrifty:
-                priced["selectors"] = (
-                    f"{{'with_costs': {call('tfs.TargetFocusedSelector', **thrifty)}}}"
-                )
+                maker = "tfs.RegressionSelector" if self.measured else "tfs.TargetFocusedSelector"
+                priced["selectors"] = f"{{'with_costs': {call(maker, **thrifty)}}}"
             options = focus | size | reading | rows | priced
             return "\n".join([*lines, f"result = {call('tfs.compare', 'X', 'y', **options)}"]), ""
         if self.method == "rank":  # a ranking has no focus, but its evaluation does
             settings, options = size | reading, rows | focus
         else:
-            settings, options = focus | size | thrifty | reading | {"random_state": "0"}, rows
-        recipes = selector_recipes(self.method, "X.shape[1]", **settings)
+            cut = {} if self.threshold is None else {"threshold": self.threshold}
+            settings, options = focus | size | thrifty | cut | reading | {"random_state": "0"}, rows
+        method = "regress" if self.measured and self.method == "select" else self.method
+        recipes = selector_recipes(method, "X.shape[1]", **settings)
         selector, validated = (call(f"tfs.{maker}", **arguments) for maker, arguments in recipes)
         lines += [f"selector = {selector}", f"result = {call('selector.fit', 'X', 'y', **rows)}"]
         judged = "result" if validated == selector else validated
@@ -87,17 +90,17 @@ class Plan:
         return "\n".join(lines), validating * self.validate
 
     def _label(self, j: Any) -> str:
-        return _literal(self.frame.columns[j]) or f"frame.columns[{j}]"
+        return literal(self.frame.columns[j]) or f"frame.columns[{j}]"
 
     def _labels(self, columns: Any) -> str:
         return f"[{', '.join(map(self._label, columns))}]"
 
     def _focus(self, k: int) -> str:
         label = self.frame.iloc[:, self.target].unique()[k]
-        return _literal(label) or f"frame[{self._label(self.target)}].unique()[{k}]"
+        return literal(label) or f"frame[{self._label(self.target)}].unique()[{k}]"
 
 
-def _literal(value: Any) -> str | None:
+def literal(value: Any) -> str | None:
     """Text and numbers, quoted so that they can only be data. Anything else has no literal."""
     value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
     plain = type(value) in (str, int, bool) or (type(value) is float and math.isfinite(value))

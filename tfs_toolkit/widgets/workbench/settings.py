@@ -12,10 +12,10 @@ from tfs_toolkit.tables.limits import MAX_CLASSES
 from tfs_toolkit.tables.privacy import common_levels, listed_levels
 from tfs_toolkit.tables.rows import group_numbers
 from tfs_toolkit.tables.spelling import spell
-from tfs_toolkit.tables.target import guess_task
+from tfs_toolkit.tables.target import is_measurement
 from tfs_toolkit.widgets.workbench.parts import field, wrapped
 from tfs_toolkit.widgets.workbench.plan import METHODS, Plan
-from tfs_toolkit.widgets.workbench.words import read_codes, read_costs, read_number
+from tfs_toolkit.widgets.workbench.words import read_codes, read_costs, read_number, read_threshold
 
 NOTHING, LIST_ALL = -1, -2  # menu values. A menu whose value is None shows a blank
 
@@ -44,6 +44,9 @@ class Settings:
             w.Textarea, "Costs", rows=3, placeholder="column = price, one a line. Others cost 1."
         )
         self.budget = field(w.Text, "Budget", placeholder="none")
+        self.threshold = field(
+            w.Text, "Threshold", placeholder="best F1, or 0.2, or sensitivity 0.9"
+        )
         self.validate = w.Checkbox(
             True, description="Cross-validate the whole procedure", indent=False
         )
@@ -62,7 +65,7 @@ class Settings:
             "counts": self.counts,
         }
         columns = (*self._per_row.values(), self.missing_values, self.exclude, self.categorical)
-        self._boxes = (*task, *columns, self.costs, self.budget)
+        self._boxes = (*task, *columns, self.costs, self.budget, self.threshold)
         return wrapped(*self._boxes)
 
     def _plan(self) -> Plan:
@@ -83,6 +86,8 @@ class Settings:
             costs=read_costs(self.costs.value, self.frame) if priced else {},
             budget=read_number(self.budget.value, "The budget") if priced else None,
             validate=self.validate.value and not self.validate.disabled,
+            measured=self._is_measured(),
+            threshold=None if self.threshold.disabled else read_threshold(self.threshold.value),
         )
 
     def _fit_settings_to(self, frame: pd.DataFrame, new_file: bool) -> list[str]:
@@ -121,6 +126,7 @@ class Settings:
     def _focus_changed(self, _: Any) -> None:
         if self.focus.value == LIST_ALL:
             self._list_classes(None, asked=True)
+        self._enable()
 
     def _target_rows(self) -> pd.Series:
         """The target's cells, which are missing where they hold a code."""
@@ -149,6 +155,8 @@ class Settings:
                 options = [(f"(the rarest: unlisted, with {fewest:,} rows)", NOTHING)]
             options += [(f"{self._classes[k]} ({rows[k]:,} rows)", k) for k in by_size]
             options += [(f"(list {len(common)} classes)", LIST_ALL)] * (len(listed) < len(common))
+        if len(y) and self._is_measured(unless_focus=False):
+            options[0] = ("(none: it is a measurement)", NOTHING)
         kept = [k for _, k in options if k >= 0 and self._classes[k] == keep]
         self.focus.options = options
         self.focus.value = kept[0] if kept else NOTHING
@@ -158,7 +166,11 @@ class Settings:
         """Grey out what the method would ignore."""
         ranks = self.method.value == "rank"
         self.costs.disabled = self.budget.disabled = ranks
-        measured = False
+        self.validate.disabled = self.method.value == "compare"
+        self.threshold.disabled = ranks or self.validate.disabled or self._is_measured()
+
+    def _is_measured(self, unless_focus: bool = True) -> bool:
+        focus = chosen(self.focus) if unless_focus else None
         with suppress(ValueError):  # Run says what is wrong with such a target
-            measured = ranks and guess_task(self._target_rows().dropna()) == "regression"
-        self.validate.disabled = measured or self.method.value == "compare"
+            return is_measurement(self._target_rows().dropna(), "auto", focus)
+        return False

@@ -22,7 +22,8 @@ _PANEL_WORDS = {
     r"\bmax_features\b": "Most features",
     r"(?<=name it in )categorical\b": "Categories",
     r" If it is a measurement, name it in required\.": "",
-    r"Cut a measurement .* fsrmrmr\.": "To rank for a measurement, set Method to MRMR ranking.",
+    r"use RegressionSelector or fsrmrmr": "set Method to Target-focused selection",
+    r" If they are not, pass all_levels=True, and save the model with that too\.": "",
     r", or pass cv=None with the default criterion": "",
     r"\bname the focus\b": "choose a Focus class",
     r"(?<=declare it as )groups\b": "the Patient column",
@@ -50,6 +51,20 @@ def read_number(text: str, what: str, whole: bool = False) -> Any:
         kind = "a whole number from 1" if whole else "a number such as 2.5, and not negative"
         raise ValueError(f"{what} must be {kind}, unlike {show(text.strip())}.")
     return float(number) if number % 1 else int(number)
+
+
+def read_threshold(text: str) -> str | None:
+    """A risk, or a sensitivity or a specificity, as Python."""
+    if not text.strip():
+        return None
+    found = re.fullmatch(
+        r"\s*(sensitivity|specificity)?[\s=:]*(0?\.\d+|[01](?:\.0*)?)\s*", text.lower()
+    )
+    if not found:
+        raise ValueError(
+            f"Write the threshold as a risk, 0.2, or as sensitivity 0.9, unlike {show(text)}."
+        )
+    return repr({found[1]: float(found[2])} if found[1] else float(found[2]))
 
 
 def read_costs(text: str, frame: pd.DataFrame) -> dict[int, float]:

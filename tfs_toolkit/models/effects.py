@@ -1,4 +1,4 @@
-"""What each pick does to the odds of the focus class, in the pick's own units.
+"""What each pick does to the odds of the focus class, or to a measurement, in its own units.
 
 An effect compares two rows that differ in one feature and are average in all the others. With two
 classes the others make no difference. With more they do, a little, since "the rest" is a mixture.
@@ -15,13 +15,13 @@ import pandas as pd
 from tfs_toolkit.bayes.predict import FittedModel
 from tfs_toolkit.tables.columns import Column
 from tfs_toolkit.tables.encoding import FLAG, WIDEST
-from tfs_toolkit.tables.messages import listing
-from tfs_toolkit.tables.privacy import FEWEST_TO_SHOW, common_levels, listed_levels
+from tfs_toolkit.tables.messages import listing, show
+from tfs_toolkit.tables.privacy import FEWEST_TO_SHOW, MOST_TO_LIST, common_levels, listed_levels
+from tfs_toolkit.tables.spelling import is_disguised
 from tfs_toolkit.tables.table import Table, positions
 
 _SHARES = (0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
 _TIME_UNITS = ((" days", 1), (" hours", 24), (" minutes", 24 * 60), (" seconds", 24 * 3600))
-COLUMNS = ["feature", "contrast", "odds_ratio", "low", "high"]
 Contrasts = tuple[float, str, dict[str, float]]  # a baseline, its name, and values set against it
 
 
@@ -46,7 +46,7 @@ class Landmarks(NamedTuple):
         if column.kind == "date":
             return str(np.datetime64(round(x * 1440), "m")).removesuffix("T00:00")
         unit = self.unit[0] or " days" * (column.kind == "duration")
-        return f"{x * self.unit[1]:.8g}{unit}"
+        return f"{x * self.unit[1]:.13g}{unit}"
 
 
 def landmarks(column: Column, x: np.ndarray, groups: np.ndarray | None) -> Landmarks:
@@ -90,6 +90,48 @@ class Effects(NamedTuple):
         marks = [landmarks(*pick, groups) for pick in zip(picks.columns, picks.values, strict=True)]
         return Effects(model, focus, marks)
 
+    @property
+    def measures(self) -> list[str]:
+        measured = self.model.posterior.units[-1] == 1
+        return ["difference" if measured else "odds_ratio", "low", "high"]
+
+    def block(self, j: int) -> list[int]:
+        """A pick's encoded columns."""
+        return self.model.encoding.block(j, curved=self.model.encoding.curve_of[j] >= 0)
+
+    def encoded(self, j: int, x: np.ndarray, blank: bool = True) -> np.ndarray:
+        """Rows with these values of one pick, and average in the others: (D, x).
+
+        NaN is a blank, or else a new level.
+        """
+        values = np.full((len(self.marks), len(x)), np.nan)
+        values[j] = x
+        is_blank = np.isnan(values) & (np.arange(len(values)) == j)[:, None] & blank
+        return self.model.encoding.encode(values, is_blank)
+
+    def level_names(self, j: int, all_levels: bool) -> dict[int, str]:
+        """The levels of a pick that a shared model names."""
+        levels = self.model.encoding.columns[j].levels
+        named = range(len(levels)) if all_levels else self.usual_levels(j) * self.marks[j].listed
+        return {k: levels[k] for k in named if not is_disguised(levels[k])}
+
+    def usual_levels(self, j: int) -> list[int]:
+        """Those that enough patients share, or every grade of a short scale."""
+        column, marks = self.model.encoding.columns[j], self.marks[j]
+        if column.kind == "ordinal" and marks.listed and len(column.levels) <= MOST_TO_LIST:
+            return list(range(len(column.levels)))
+        return marks.common.astype(int).tolist()
+
+    def levels_to_offer(self, j: int, all_levels: bool, form: str) -> dict[int, str]:
+        """`level_names`, for a form that is of no use without them."""
+        if not (names := self.level_names(j, all_levels)):
+            raise ValueError(
+                f"{form} must name the levels of {show(self.model.encoding.columns[j].label)}, but "
+                "they are many or rare, and may be patients' names. If they are not, pass "
+                "all_levels=True, and save the model with that too."
+            )
+        return names
+
     def table(self, per: Mapping, level: float, all_levels: bool) -> pd.DataFrame:
         """A row for each contrast. `per` overrides the steps of straight numbers."""
         columns, rows = self.model.encoding.columns, []
@@ -97,7 +139,7 @@ class Effects(NamedTuple):
         positions([column.label for column in columns], per, "per")
         if wrong := [label for label in per if label not in stepped]:
             raise ValueError(
-                f"{listing(wrong)} has no one odds ratio per unit: "
+                f"{listing(wrong)} has no one {self.measures[0].replace('_', ' ')} per unit: "
                 + (
                     "hidden layers bend it."
                     if self.model.posterior.deeper
@@ -118,7 +160,7 @@ class Effects(NamedTuple):
                 contrasts[f"missing, against {name}"] = np.nan
             ratios = self._ratios(log_odds, j, base, np.array(list(contrasts.values())), level)
             rows += [(column.label, *row) for row in zip(contrasts, *ratios, strict=True)]
-        return pd.DataFrame(rows, columns=COLUMNS)
+        return pd.DataFrame(rows, columns=["feature", "contrast", *self.measures])
 
     def _contrasts(self, j: int, marks: Landmarks, step: float | None) -> Contrasts:
         column, base = self.model.encoding.columns[j], marks.baseline
@@ -139,8 +181,12 @@ class Effects(NamedTuple):
         count = len(self.model.encoding.columns[j].levels)
         if count == 1:  # a box that is ticked or left blank
             return low, "filled in", {}
-        words = f"a high-risk against a low-risk level, of {count:,}"
-        return low, "a low-risk level", {words: high}
+        risk = "-risk" * ("odds_ratio" in self.measures)
+        return (
+            low,
+            f"a low{risk} level",
+            {f"a high{risk} against a low{risk} level, of {count:,}": high},
+        )
 
     def curves(self, level: float) -> pd.DataFrame:
         """For each number, odds ratios against its median along the middle 95% of its values."""
@@ -152,7 +198,7 @@ class Effects(NamedTuple):
                 x = np.union1d(np.linspace(stops[:-1], stops[1:], 6), marks.baseline)
                 ratios = self._ratios(log_odds, j, marks.baseline, x, level)
                 rows += [(column.label, column.kind, *row) for row in zip(x, *ratios, strict=True)]
-        return pd.DataFrame(rows, columns=["feature", "kind", "value", *COLUMNS[2:]])
+        return pd.DataFrame(rows, columns=["feature", "kind", "value", *self.measures])
 
     def through_missing(self, columns: np.ndarray) -> list:
         """The picks whose missing flag moves the log odds more than their values do."""
@@ -163,7 +209,7 @@ class Effects(NamedTuple):
         weights, sd = self.model.slopes(columns, self.focus)  # (D,)
         for flag in flags:
             j = encoding.feature[flag]
-            block = encoding.block(j, curved=encoding.curve_of[j] >= 0)
+            block = self.block(j)
             share = np.var(weights[flag] * columns[flag]) * 2 > np.var(
                 weights[block] @ columns[block]
             )
@@ -178,11 +224,8 @@ class Effects(NamedTuple):
     def _ratios(
         self, log_odds: Callable, j: int, base: float, x: np.ndarray, level: float
     ) -> np.ndarray:
-        """The median and the interval of the odds ratio of each x against `base`: (3, x)."""
-        values = np.full((len(self.marks), 1 + len(x)), np.nan)  # the others are average
-        values[j] = np.append(base, x)
-        blank = np.isnan(values) & (np.arange(len(values)) == j)[:, None]
-        columns = self.model.encoding.encode(values, blank)
-        draws = log_odds(columns).T  # (1 + x, draws)
+        """The median and the interval of the effect of each x against `base`: (3, x)."""
+        draws = log_odds(self.encoded(j, np.append(base, x))).T  # (1 + x, draws)
         shares = [0.5, (1 - level) / 2, (1 + level) / 2]
-        return np.exp(np.quantile(draws[1:] - draws[0], shares, axis=1).clip(-700, 700))
+        changes = np.quantile(draws[1:] - draws[0], shares, axis=1) * self.model.line.slope
+        return changes if "difference" in self.measures else np.exp(changes.clip(-700, 700))

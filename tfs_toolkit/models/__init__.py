@@ -1,0 +1,8 @@
+"""A finished model, and the forms in which it leaves Python.
+
+predictor.py   what a fitted selector and a loaded model both do
+effects.py     odds ratios, or differences, in the columns' own units
+equation.py    the whole model as a table of terms
+points.py      rounds it to whole points, for card.py
+storage.py     the file of `save` and `load_model`
+"""
