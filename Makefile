@@ -46,6 +46,9 @@ benchmark: $(VENV)/.has-benchmarks
 	$(BIN)/python -m benchmarks.ranking_studies
 	$(BIN)/python -m benchmarks.explorers
 	$(BIN)/python -m benchmarks.evaluation
+	$(BIN)/python -m benchmarks.cards
+	$(BIN)/python -m benchmarks.measurements
+	$(BIN)/python -m benchmarks.finishing
 	$(BIN)/python -m benchmarks.tuning
 
 replication: $(VENV)/.has-core

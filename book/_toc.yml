@@ -20,7 +20,7 @@ parts:
       - glob: notebooks/1[1-5]-*
   - caption: Practice
     chapters:
-      - glob: notebooks/16-*
+      - glob: notebooks/1[67]-*
   - caption: For instructors
     chapters:
       - file: book/teaching/plans
@@ -33,7 +33,10 @@ parts:
           - file: book/reference/selector
           - file: book/reference/method
           - file: book/reference/mrmr
+          - file: book/reference/regression
           - file: book/reference/evaluate
+          - file: book/reference/models
+          - file: book/reference/tripod
           - file: book/reference/compare
           - file: book/reference/inputs
           - file: book/reference/files

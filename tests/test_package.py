@@ -101,6 +101,8 @@ assert len(cli.tfs.course.flights()) == 4000 and len(cli.tfs.course.osmolality_l
         "book/reference/datasets.md",
         "book/reference/compare.md",
         "book/reference/evaluate.md",
+        "book/reference/models.md",
+        "book/reference/regression.md",
         "book/reference/charts.md",
         "book/reference/replication.md",
     ],

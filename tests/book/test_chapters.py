@@ -31,8 +31,8 @@ def unheld_numbers(notebook):
     return [number for number in found if number.replace(",", "") not in settings]
 
 
-def test_there_are_a_tour_sixteen_chapters_and_fifty_exercises_that_can_be_checked():
-    assert [name[:2] for name in NOTEBOOKS] == [f"{k:02}" for k in range(17)]
+def test_there_are_a_tour_seventeen_chapters_and_fifty_exercises_that_can_be_checked():
+    assert [name[:2] for name in NOTEBOOKS] == [f"{k:02}" for k in range(18)]
     calls = [re.findall(r'^check\("(.+?)"', text(n, "code"), re.M) for n in NOTEBOOKS.values()]
     assert sorted(number for found in calls for number in found) == sorted(CHECKS)
     assert len(CHECKS) >= 50

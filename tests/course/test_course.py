@@ -1,4 +1,5 @@
 import os
+from operator import attrgetter
 
 import nbformat
 import numpy as np
@@ -9,6 +10,7 @@ from nbclient import NotebookClient
 import tfs_toolkit as tfs
 from tfs_toolkit import course
 from tfs_toolkit.cli import main
+from tfs_toolkit.course.screening import screening_study
 
 
 def drawn(chart):
@@ -55,3 +57,16 @@ def test_the_command_in_chapter_16_finds_what_the_clinic_was_made_from(tmp_path,
 def test_the_stored_leak_is_what_the_code_gives():
     stored, fresh = course.osmolality_leak(), course.osmolality_leak(recompute=True)
     pd.testing.assert_frame_equal(stored, fresh, atol=0.005)
+
+
+@pytest.mark.skipif(not os.environ.get("TFS_NHANES_SOURCE"), reason="needs a copy of NHANES")
+def test_the_stored_screening_study_is_what_the_code_gives():
+    stored, fresh = screening_study(), screening_study(recompute=True)
+    tables = [lambda s: s.model.equation(), lambda s: s.evaluation.figures]
+    tables += [attrgetter(f"validation.{name}") for name in ("figures", "subgroups", "differences")]
+    for table in tables:
+        pd.testing.assert_frame_equal(table(stored), table(fresh), atol=0.01)
+    assert stored.substitutes["kept"].tolist() == pytest.approx(
+        fresh.substitutes["kept"].tolist(), abs=0.01
+    )
+    assert stored.model.points().table.equals(fresh.model.points().table)

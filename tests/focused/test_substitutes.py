@@ -35,6 +35,13 @@ def test_stand_ins_come_in_order_with_their_price_and_a_pick_may_have_none():
         selector.substitutes(50)
 
 
+def test_a_stand_in_that_works_through_who_was_asked_is_marked():
+    X, y = with_stand_ins()
+    X["asked if c is high"] = X["noise0"].where(X["c"] > 0)
+    found = select(X, y, required=["a", "b", "c"], max_features=3).substitutes()
+    assert found.loc[found["by_absence"], "substitute"].tolist() == ["asked if c is high"]
+
+
 def test_the_losses_are_those_of_refitting():
     X, y = with_stand_ins()
     selector = select(X, y, required=["a", "b", "c"], max_features=3, curves=False, cv=None)

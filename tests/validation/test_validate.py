@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import LinearSVC
 
 import tfs_toolkit as tfs
-from tests.helpers import planted, select
+from tests.helpers import NAME, planted, select, ward
 from tfs_toolkit.metrics import Risks, Weighting
 from tfs_toolkit.validation import scoring
 
@@ -78,7 +78,7 @@ def test_the_intervals_are_statsmodels_with_and_without_groups(model):
 
 
 def test_the_decision_curve_is_that_of_dcurves():
-    """`python -m benchmarks.oracles` prints these from dcurves 1.1.1, which needs an older pandas."""
+    """`benchmarks.oracles` prints these from dcurves 1.1.1, which needs an older pandas."""
     expected = pd.read_csv(io.StringIO(DCURVES))
     rng = np.random.default_rng(0)
     p = rng.beta(1, 3, 500).round(2)  # so some risks lie right on a threshold
@@ -142,6 +142,23 @@ def test_a_subgroup_gets_what_its_rows_alone_would(model):
     assert "<img" in result._repr_html_() + tfs.charts.image(result.chart("subgroups"))
     with pytest.raises(ValueError, match=r"pandas\.cut"):
         tfs.validate(model, X, y, by="a")
+
+
+def test_the_two_cohorts_are_described_side_by_side():
+    (X, y), (new_X, new_y) = ward(800), ward(400, seed=1)
+    model = select(X, y, required=["age", "smoker", "insured", "troponin"], cv=None)
+    table = tfs.validate(model, new_X, new_y).participants.set_index(["feature", "value"])
+    for name, rows in {"training": X, "these rows": new_X}.items():
+        low, median, high = rows["age"].quantile([0.25, 0.5, 0.75], "nearest")
+        assert table.loc[("age", "median (quartiles)"), name] == f"{median:g} ({low:g} to {high:g})"
+        for line, counted in {
+            ("smoker", "current"): rows["smoker"] == "current",
+            ("smoker", "any other"): rows["smoker"].str.contains(NAME),
+            ("insured", "1"): rows["insured"],
+            ("troponin", "missing"): rows["troponin"].isna(),
+        }.items():
+            assert table.loc[line, name] == f"{counted.sum()} ({counted.mean():.1%})"
+    assert ("age", "missing") not in table.index and NAME not in table.to_csv()
 
 
 def test_a_site_that_is_one_group_still_gets_an_interval(model):

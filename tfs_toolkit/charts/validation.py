@@ -1,6 +1,7 @@
 """Charts of how well new rows were predicted."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import altair as alt
@@ -57,12 +58,12 @@ def calibration_chart(bins: pd.DataFrame, title: str, risks: bool = True) -> Any
 
 
 def _lines(curves: Curves, x: alt.X, y: alt.Y) -> alt.Chart:
-    """A line through each frame's rows, in their order."""
+    """A line through each frame's rows, in their order. A rival without one keeps its colour."""
+    colour = dict(zip(curves, cycle([BLUE, ORANGE, GREEN, RED, PINK, SKY])))
+    curves = {name: frame for name, frame in curves.items() if frame is not None}
     names = list(curves)
     data = pd.concat([frame.assign(number=k) for k, frame in enumerate(curves.values())])
-    colours = alt.Scale(
-        domain=alt.ExprRef(literal(names)), range=[BLUE, ORANGE, GREEN, RED, PINK, SKY]
-    )
+    colours = alt.Scale(domain=alt.ExprRef(literal(names)), range=[colour[name] for name in names])
     legend = alt.Legend(orient="bottom", columns=2, labelLimit=130) if len(names) > 1 else None
     return (
         alt.Chart(data.reset_index(drop=True).reset_index().round(4), **_SIZE)

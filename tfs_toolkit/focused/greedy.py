@@ -18,9 +18,12 @@ from tfs_toolkit.focused.search import Search
 from tfs_toolkit.focused.splits import Outcome, check_counts, held_out_splits
 from tfs_toolkit.focused.substitutes import Swaps
 from tfs_toolkit.models.effects import Effects
+from tfs_toolkit.models.participants import describe
 from tfs_toolkit.models.points import Patients
 from tfs_toolkit.models.predictor import Origin
 from tfs_toolkit.randomness import generator
+from tfs_toolkit.tables.checksum import checksum
+from tfs_toolkit.tables.codes import codes_for
 from tfs_toolkit.tables.estimator import TableSelector
 from tfs_toolkit.tables.labels import labels_for
 from tfs_toolkit.tables.messages import price_list
@@ -28,6 +31,7 @@ from tfs_toolkit.tables.new_rows import Reference
 from tfs_toolkit.tables.order import fixed_order
 from tfs_toolkit.tables.quality import check_required, column_notes, unusable_columns
 from tfs_toolkit.tables.rows import Labelled
+from tfs_toolkit.tables.spelling import spell
 from tfs_toolkit.tables.table import Table, as_list, positions
 from tfs_toolkit.tables.target import Target
 
@@ -85,7 +89,12 @@ class GreedySelector(Report, TableSelector):
         self._effects = Effects.of(model, focus, picks, target.groups)
         self._reference = Reference.of(picks, target.groups)
         self._patients = Patients.of(picks, outcome.codes == 0, outcome.weights, outcome.order)
-        self._origin = Origin.of(rows, self.selected_, self, self._settings(problem))
+        self._origin = Origin(
+            checksums=[checksum(rows.frame, rows.y, self.selected_)],
+            settings=self._settings(problem),
+            target_codes=list(map(spell, codes_for(rows.y.name, self.missing_values))),
+            participants=describe(self._effects, picks.values, np.isnan(picks.values)),
+        )
         self.notes_ = [
             *target.notes,
             *column_notes(table, unusable),

@@ -110,15 +110,16 @@ class Report(Predictor):
         -------
         DataFrame
             feature, substitute, loss (in nats), auc_loss (for classes), kept (the share of the
-            pick's gain), overlap (the share of its own gain that the pick already gives) and cost
-            (the change in the bill). A pick has up to six rows. One with no substitute has a row
-            for going without it, where `substitute` is empty.
+            pick's gain), overlap (the share of its own gain that the pick already gives),
+            by_absence (it works mainly through being missing) and cost (the change in the bill).
+            A pick has up to six rows. One with no substitute has a row for going without it, where
+            `substitute` is empty.
         """
         check_is_fitted(self)
         if not isinstance(least, Real) or not 0 <= least <= 1:
             raise ValueError(f"least must be from 0 to 1, such as 0.5, but is {show(least)}.")
         losses = ["loss", "auc_loss"] if hasattr(self, "focus_") else ["loss"]
-        columns = ["feature", "substitute", *losses, "kept", "overlap", "cost"]
+        columns = ["feature", "substitute", *losses, "kept", "overlap", "by_absence", "cost"]
         if self._swaps is None:
             return pd.DataFrame(columns=columns)
         swaps = self._swaps.losses()

@@ -15,6 +15,7 @@ import numpy as np
 
 from tfs_toolkit.bayes.likelihoods import definite
 from tfs_toolkit.focused.search import Model, Search
+from tfs_toolkit.tables.encoding import FLAG
 from tfs_toolkit.threads import batches, on_threads
 
 SHORTLIST = 6
@@ -24,6 +25,7 @@ class StandIn(NamedTuple):
     feature: int
     curved: bool
     overlap: float  # the share of its gain that the pick already gives
+    by_absence: bool  # whether most of its gain is from its missing flag
 
 
 class Sums(NamedTuple):
@@ -40,18 +42,22 @@ def stand_ins(search: Search, model: Model, owner: np.ndarray) -> Iterator[list[
     sums, forms = _sums(search, model), search.all_forms
     allowed = search.problem.usable & ~np.isin(forms.features, model.picked)
 
-    def gains(stays: np.ndarray) -> np.ndarray:
-        """(straight and curved, features)."""
-        by_form = forms.sums(_gains_beside(search, sums, model.columns, stays)[None])[:, 0]
-        return np.where([allowed, allowed & forms.has_curve], by_form, -np.inf)
+    is_flag = np.isin(forms.columns, np.flatnonzero(search.encoding.role == FLAG))
 
-    beside_all = gains(np.ones(len(owner), bool))
+    def gains(stays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each form's, and its flag's part in that: (straight and curved, features) each."""
+        by_column = _gains_beside(search, sums, model.columns, stays)
+        whole, of_flag = forms.sums(np.array([by_column, by_column * is_flag])).swapaxes(0, 1)
+        return np.where([allowed, allowed & forms.has_curve], whole, -np.inf), of_flag
+
+    beside_all, _ = gains(np.ones(len(owner), bool))
     for step in range(len(model.picked)):
-        gain = gains(owner != step)
+        gain, of_flag = gains(owner != step)
         best = np.argsort(-gain.max(axis=0), kind="stable")[: min(SHORTLIST, allowed.sum())]
         form = gain.argmax(axis=0)[best]
         overlap = 1 - beside_all[form, best] / gain[form, best].clip(1e-9)
-        yield list(map(StandIn, best.tolist(), form == 1, overlap.clip(0, 1)))
+        by_absence = of_flag[form, best] > gain[form, best].clip(0) / 2
+        yield list(map(StandIn, best.tolist(), form == 1, overlap.clip(0, 1), by_absence))
 
 
 def _sums(search: Search, model: Model) -> Sums:

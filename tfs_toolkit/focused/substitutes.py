@@ -15,7 +15,7 @@ from tfs_toolkit.bayes.likelihoods import Likelihood
 from tfs_toolkit.bayes.predict import CPU
 from tfs_toolkit.focused.evidence import occam_and_freedom
 from tfs_toolkit.focused.search import Model, Search
-from tfs_toolkit.focused.stand_ins import stand_ins
+from tfs_toolkit.focused.stand_ins import StandIn, stand_ins
 from tfs_toolkit.metrics import auc
 from tfs_toolkit.tables.encoding import ZEROS
 from tfs_toolkit.threads import on_threads
@@ -28,7 +28,7 @@ _MOST_CLIMBS = 10
 class Swaps(NamedTuple):
     """For each pick, S models: the pick itself, then each stand-in, then nothing in its place."""
 
-    table: pd.DataFrame  # a row for each model: step, substitute, overlap and cost
+    table: pd.DataFrame  # a row for each model: step, substitute, overlap, by_absence and cost
     blocks: np.ndarray  # (picks, S, w) each model's own columns, among those kept
     owner: np.ndarray  # (D,) the pick behind each of the first columns, or -1 for the bias
     design: Design  # of all the columns kept
@@ -44,10 +44,12 @@ class Swaps(NamedTuple):
         )
         rows, own = [], []
         for step, found in enumerate(stand_ins(search, model, owner)):
-            pick, others = model.picked[step], np.delete(model.picked, step)
+            pick = model.picked[step]
+            others = [j for j in model.picked if j != pick]
             bills = np.append(prices.bills(others), prices.total(others))
-            for j, curved, overlap in [(pick, model.curved[step], 1), *found, (NOTHING, 0, np.nan)]:
-                rows.append((step, j, overlap, bills[j] - bills[pick]))
+            itself = StandIn(pick, model.curved[step], 1, False)
+            for j, curved, *about in [itself, *found, StandIn(NOTHING, False, np.nan, False)]:
+                rows.append((step, j, *about, bills[j] - bills[pick]))
                 own.append(blocks[int(curved), j])
         kept = pd.Index(pd.unique(np.concatenate([model.columns, [ZEROS], *own])))
         places = kept.get_indexer(np.ravel(own)).reshape(len(model.picked), -1, blocks.shape[2])
@@ -56,7 +58,7 @@ class Swaps(NamedTuple):
         design = Design.of(
             columns[None], search.targets[:, ::thinning].copy(), weights[:, ::thinning]
         )
-        table = pd.DataFrame(rows, columns=["step", "substitute", "overlap", "cost"])
+        table = pd.DataFrame(rows, columns=["step", "substitute", "overlap", "by_absence", "cost"])
         return Swaps(table, places, owner, design, model.q.mean, search.likelihood, thinning)
 
     def losses(self) -> pd.DataFrame:

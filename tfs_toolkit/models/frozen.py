@@ -27,8 +27,8 @@ def load_model(path: str | Path) -> "FrozenRisk | FrozenMeasurement":
     -------
     model
         It has the selector's `predict`, `predict_proba`, `predict_interval`, `effects`,
-        `equation`, `points` and `save`, and its `selected_`, `labels_`, `notes_`, `classes_`,
-        `focus_` and `threshold_`. It cannot be fitted.
+        `equation`, `points`, `participants` and `save`, and its `selected_`, `labels_`, `notes_`,
+        `classes_`, `focus_` and `threshold_`. It cannot be fitted.
     """
     content = checked_path(path).read_bytes()
     return _from_parts(storage.read(content, str(path)))

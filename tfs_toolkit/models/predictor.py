@@ -12,16 +12,15 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from tfs_toolkit.bayes.estimator import BayesianModel, ClassModel
-from tfs_toolkit.models import equation, storage
+from tfs_toolkit.models import equation, participants, storage
 from tfs_toolkit.models.card import Card, Points
 from tfs_toolkit.models.effects import Effects
+from tfs_toolkit.models.participants import Fact
 from tfs_toolkit.models.points import Patients, whole_points
 from tfs_toolkit.saving import written_whole
-from tfs_toolkit.tables.checksum import checksum, digest
-from tfs_toolkit.tables.codes import codes_for
+from tfs_toolkit.tables.checksum import digest
 from tfs_toolkit.tables.messages import class_name
-from tfs_toolkit.tables.rows import Labelled, labelled_rows
-from tfs_toolkit.tables.spelling import spell
+from tfs_toolkit.tables.rows import labelled_rows
 
 
 class Origin(NamedTuple):
@@ -30,11 +29,7 @@ class Origin(NamedTuple):
     checksums: list[str]  # of its picks and its target, in the rows that it has been fitted to
     settings: dict[str, str]  # the selector's, in words
     target_codes: list[str]  # that mean a missing outcome
-
-    @staticmethod
-    def of(rows: Labelled, picks: list[Hashable], selector: Any, settings: dict) -> "Origin":
-        codes = list(map(spell, codes_for(rows.y.name, selector.missing_values)))
-        return Origin([checksum(rows.frame, rows.y, picks)], settings, codes)
+    participants: list[Fact]
 
 
 class Predictor(BayesianModel):
@@ -126,6 +121,11 @@ class Predictor(BayesianModel):
         """
         check_is_fitted(self)
         return equation.as_frame(self._effects, getattr(self, "classes_", None), all_levels)
+
+    def participants(self) -> pd.DataFrame:
+        """Each pick's values in the training rows, as in a paper's first table."""
+        check_is_fitted(self)
+        return participants.as_frame(self.selected_, {"training": self._origin.participants})
 
     def save(self, path: str | Path, all_levels: bool = False) -> Path:
         """Write one JSON file that `tfs.load_model` opens. It holds no rows and no code.

@@ -76,6 +76,8 @@ def report_page(
         )
     focus = getattr(subject, "focus_", getattr([*results, subject][0], "focus", None))
     facts = {**subject._about, **({} if focus is None else {"Focus class": focus}), **about}
+    if "Columns" in facts:
+        facts["Columns"] = Names.of(subject, labels).note(facts["Columns"])
     notes = dict.fromkeys(parts.pop("notes"))
     leaks = of_kind(notes, "leak")
     return render(
@@ -108,6 +110,7 @@ def _selection_parts(
         if hasattr(model, "stop_reason_")
         else shown._display().sentences[0],
         "picks": _picks(model, evaluations, names),
+        "participants": pd.DataFrame(),
         "notes": list(map(names.note, notes)),
         "results": [sections.performance(model, result, names, notes=False) for result in results],
         "steps": sections.steps(shown),
@@ -118,6 +121,7 @@ def _selection_parts(
         return parts | {"title": title, "model": "", "settings": model._settings_in_words()}
     return parts | {
         "title": f"Features for {model._subject}",
+        "participants": names.frame(model.participants()),
         "model": sections.joined(
             {
                 "Effects": sections.effects(model, names, all_levels),

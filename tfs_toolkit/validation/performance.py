@@ -94,8 +94,7 @@ class Performance(Displayed):
             )
         curves = {"The model": self, **self._rivals}
         if kind == "decision":
-            risks = {n: c.decision for n, c in curves.items() if c.decision is not None}
-            return charts.decision_chart(risks)
+            return charts.decision_chart({name: part.decision for name, part in curves.items()})
         draw = charts.roc_chart if kind == "roc" else charts.precision_recall_chart
         return draw({name: part.roc for name, part in curves.items()})
 

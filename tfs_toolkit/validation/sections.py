@@ -70,7 +70,9 @@ def performance(model: Any, result: Any, names: Names, notes: bool = True) -> st
     display = result._display()._replace(notes=list(map(names.note, result.notes)))
     if not isinstance(result, Evaluation):
         facts = {name: fact for name, fact in result._about.items() if name != "Columns"}
-        return SECTIONS.validation(display, drawn, facts, result.apparent)
+        return SECTIONS.validation(
+            display, drawn, facts, result.apparent, names.frame(result.participants)
+        )
     if len(result.picks):
         drawn.append(replace(result, picks=result.picks.rename(names)).chart("picks"))
     ranked = len(model.selected_) if hasattr(model, "relevance_") else None
@@ -108,6 +110,7 @@ def substitutes(model: Any, names: Names) -> str:
     percent = {
         name: table[name].map("{:.0%}".format, na_action="ignore") for name in ("kept", "overlap")
     }
+    table["by_absence"] = table["by_absence"].map({True: "yes", False: ""})
     return SECTIONS.substitutes(table.assign(**percent).round({"loss": 1, "auc_loss": 3}))
 
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tfs_toolkit.bayes.predict import Line
 from tfs_toolkit.metrics import Measurements, Predictions, Risks, log_odds, logistic_fit
+from tfs_toolkit.models import participants
 from tfs_toolkit.models.predictor import Predictor, RiskPredictor
 from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.checksum import checksum
@@ -81,7 +82,11 @@ def validate(
     rows = labelled_rows(X, y, sample_weight, groups, model._origin.target_codes, counts)
     frame = rows.frame if model._named and is_frame(X) else model._frame(X).take(rows.lines)
     focus, rng = getattr(model, "focus_", None), generator(random_state)
-    target, predictions, notes = _predict(model, rows._replace(frame=frame))
+    values, blank = model._reference.read(frame)
+    notes = model._reference.findings(values, blank)  # how the columns differ from those it knew
+    target, predictions = _predict(model, model._model.encoding.encode(values, blank), rows)
+    if not model._has_odds:
+        notes.append("This model's probabilities are not risks, so expect poor calibration.")
     subgroups, small = read_subgroups(by, X, rows)
     order = np.lexsort([target.weights, predictions.y, predictions.predicted])
     scored = Scored([predictions], scoring.bootstrap_of(target.weights, target.groups, order, rng))
@@ -97,12 +102,15 @@ def validate(
             rivals[name] = replace(rivals[name], decision=None)
         differences[name] = scoring.with_intervals(estimate - its_estimate, draws - its_draws)
 
+    described = participants.describe(model._effects, values, blank)
+    cohorts = {"training": model._origin.participants, "these rows": described}
     sums = checksum(frame, rows.y, model.selected_)
     notes = [*target.notes, *notes, *small, *scoring.few_units_notes(scored, target.groups)]
     return Validation(
         focus=focus,
         **scoring.fields(scored, scoring.with_intervals(estimate, draws)),
         differences=stacked(differences, "rival"),
+        participants=participants.as_frame(model.selected_, cohorts),
         apparent=sums in model._origin.checksums,
         notes=[note for note in notes if note not in of_kind(notes, "idle code")],
         _subgroups=by_subgroup(scored, subgroups, focus, target.groups, rng),
@@ -114,20 +122,15 @@ def validate(
     )
 
 
-def _predict(model: Predictor, rows: Labelled) -> tuple[Target, Predictions, list[str]]:
-    """The notes say how the new columns differ from those that the model knew."""
-    values, blank = model._reference.read(rows.frame)
-    notes = model._reference.findings(values, blank)
-    columns, informative = model._model.encoding.encode(values, blank), bool(model.selected_)
+def _predict(model: Predictor, columns: np.ndarray, rows: Labelled) -> tuple[Target, Predictions]:
+    informative = bool(model.selected_)
     if not isinstance(model, RiskPredictor):
         target = read_measurement(rows)
-        return target, Measurements(target.y, model._model.means(columns), informative), notes
-    if not model._has_odds:
-        notes.append("This model's probabilities are not risks, so expect poor calibration.")
+        return target, Measurements(target.y, model._model.means(columns), informative)
     p = model._model.probabilities(columns)
     is_focus, called = _is_focus(model, rows.y), model._called(p) == model.focus_
     target = read_target(rows._replace(y=pd.Series(is_focus)))
-    return target, Risks(is_focus, p[:, model._focus], called, informative), notes
+    return target, Risks(is_focus, p[:, model._focus], called, informative)
 
 
 def _is_focus(model: RiskPredictor, y: pd.Series) -> np.ndarray:

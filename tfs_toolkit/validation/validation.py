@@ -18,11 +18,14 @@ class Validation(Performance):
     ----------
     differences : DataFrame
         The model's figures less each rival's, with paired intervals, by rival and figure.
+    participants : DataFrame
+        Each pick's values in these rows, beside those in the training rows.
     apparent : bool
         Whether these are the very rows that the model was fitted or recalibrated on.
     """
 
     differences: pd.DataFrame
+    participants: pd.DataFrame
     apparent: bool
     _model: Any
     _line: Line  # that would recalibrate it

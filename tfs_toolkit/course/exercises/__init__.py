@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tfs_toolkit.course.checking import CHECKS, Verdict, Wrong
-from tfs_toolkit.course.exercises import bayes, information, replications, selection  # noqa: F401
+from tfs_toolkit.course.exercises import bayes, information, replications, selection, validation  # noqa: F401
 
 
 def check(number: str, answer: Any) -> Verdict:
