@@ -40,7 +40,7 @@ def fit_model(
 ) -> tuple[FittedModel, np.ndarray]:
     """Fit every feature of a table to these rows, which come back encoded beside the model.
 
-    y holds class numbers, or a measurement of variance 1. `units` numbers the independent groups
+    y holds class numbers, or a centred measurement. `units` numbers the independent groups
     among the rows, if there are any.
     """
     check_encoded(len(rows), encoded_width(table))

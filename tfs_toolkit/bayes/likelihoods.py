@@ -146,7 +146,7 @@ def as_targets(y: np.ndarray) -> np.ndarray:
 
 
 def noise_precision(residuals: np.ndarray, weights: np.ndarray, D: int) -> float:
-    """1 / the noise's variance, for a measurement of variance 1 that D weights were fitted to.
+    """1 / the noise's variance, for a standardised measurement that D weights were fitted to.
 
     As D nears the number of rows, the residuals vanish whatever the noise is. So part of a row that
     the model does not explain is imagined. The cap is as fine as float32 can tell.

@@ -13,7 +13,6 @@ import pandas as pd
 
 import tfs_toolkit as tfs
 from tfs_toolkit.bayes.predict import Line
-from tfs_toolkit.datasets import Dataset
 from tfs_toolkit.validation.evaluation import Evaluation
 from tfs_toolkit.validation.performance import Performance
 from tfs_toolkit.validation.validation import Validation
@@ -29,7 +28,7 @@ class Study(NamedTuple):
     validation: Validation
 
 
-def develop(data: Dataset) -> tuple[Any, Evaluation]:
+def develop(data: Any) -> tuple[Any, Evaluation]:
     early = data.design["cycle"] <= 2007
     X, y = data.X.loc[early, data.costs < 9], data.y[early]  # no laboratory
     model = tfs.TargetFocusedSelector(
@@ -38,7 +37,7 @@ def develop(data: Dataset) -> tuple[Any, Evaluation]:
     return model, tfs.evaluate(model, X, y, repeats=1)
 
 
-def check(model: Any, data: Dataset) -> Validation:
+def check(model: Any, data: Any) -> Validation:
     later = data.design["cycle"] > 2007
     X, y = data.X[later], data.y[later]
     rivals = {"the card": model.points(), "Bang": bang_score(X)}
@@ -76,7 +75,8 @@ def screening_study(recompute: bool = False) -> Study:
             case "ndarray":
                 return np.array(part["cells"])
             case "Validation":
-                return Validation(**part | {"_model": model, "_line": Line(*part["_line"])})
+                part["_line"] = Line(*part["_line"])
+                return Validation(**part, _model=model)
             case str(kind):
                 return _RESULTS[kind](**part)
         return part

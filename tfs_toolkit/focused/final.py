@@ -8,6 +8,7 @@ from tfs_toolkit.bayes.fitting import fit_model
 from tfs_toolkit.bayes.predict import (
     PREDICTIVE_DRAWS,
     FittedModel,
+    Line,
     draws_for_a_threshold,
     probabilities,
 )
@@ -17,6 +18,8 @@ from tfs_toolkit.focused.problem import Problem
 from tfs_toolkit.focused.splits import EQUAL_CLASSES, training_sample
 from tfs_toolkit.tables.table import Table
 from tfs_toolkit.tables.target import Target
+
+_PRIOR_SD = 0.5  # of a measurement's weights, in its own sds. No one pick can need more than 1
 
 
 def final_model(
@@ -29,8 +32,8 @@ def final_model(
     codes, units = target.codes[rows], outcome.units_of(rows)
     settings = problem.inference, problem.device, rng, path.curves, path.details, units
     if outcome.values is not None:
-        model, columns = fit_model(picks, rows, outcome.y, weights, *settings)
-        return replace(model, line=outcome.standard), columns, None
+        model, columns = fit_model(picks, rows, outcome.y / _PRIOR_SD, weights, *settings)
+        return replace(model, line=Line(slope=_PRIOR_SD).then(outcome.standard)), columns, None
 
     model, columns = fit_model(picks, rows, codes, weights, *settings)
     share_ratio = target.totals / np.bincount(codes, weights)

@@ -15,6 +15,7 @@ import pandas as pd
 from tfs_toolkit.models.effects import Effects
 from tfs_toolkit.tables.curves import DETAIL, HINGE
 from tfs_toolkit.tables.encoding import VALUE
+from tfs_toolkit.tables.messages import listing
 from tfs_toolkit.tables.privacy import HIDDEN
 
 COEFFICIENTS = ["score", "slope", "var0", "var1", "var2"]
@@ -43,6 +44,15 @@ def check_additive(effects: Effects, form: str) -> None:
 
 def terms(effects: Effects) -> list[Term]:
     """The constant is the logit of a row at every pick's baseline, where the others are zero."""
+    with np.errstate(all="ignore"):
+        found = _terms(effects)
+    if wrong := {term.feature for term in found if not np.isfinite(term.coefficients).all()}:
+        labels = listing(effects.model.encoding.columns[j].label for j in wrong)
+        raise ValueError(f"The numbers in {labels} are too small for an equation. Rescale them.")
+    return found
+
+
+def _terms(effects: Effects) -> list[Term]:
     model, found = effects.model, []
     mean, scale = (np.asarray(part, float) for part in model.posterior[:2])
 

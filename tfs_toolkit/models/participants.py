@@ -35,7 +35,7 @@ def _lines(effects: Effects, j: int, x: np.ndarray, blank: np.ndarray) -> Iterat
     def rounded(value: float) -> str:
         """To a hundredth of the spread, or so."""
         digits = 2 - int(np.floor(np.log10(marks.step)))
-        return marks.name(column, round(value * marks.unit[1], digits) / marks.unit[1])
+        return marks.name(column, round(float(value) * marks.unit[1], digits) / marks.unit[1])
 
     if column.levels:
         names = effects.level_names(j, all_levels=False)

@@ -8,6 +8,8 @@
 A point starts large, and shrinks until the card keeps the model's AUC on the training rows.
 """
 
+import math
+from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -107,7 +109,10 @@ def _profile(
             shares = np.quantile(x[seen], _SHARES, weights=mass[seen], method="inverted_cdf")
             stops = np.unique(shares) if np.ptp(shares) else np.union1d(stops, shares)
         in_a_day = effects.marks[j].unit[1]  # times are cut at round hours or minutes
-        cuts = np.array([_roundest(*ends) for ends in pairwise(stops * in_a_day)]) / in_a_day
+        cuts = (
+            np.array([_roundest(*ends) for ends in pairwise(stops.astype(float) * in_a_day)])
+            / in_a_day
+        )
         cuts -= 1e-14 * np.abs(cuts)  # so that no rounding puts a value below its own cut
         rows = np.append(x[seen], stops)  # the stops keep a band from being empty
         band, w = np.searchsorted(cuts, rows, "right"), np.append(mass[seen], stops * 0 + 1e-12)
@@ -119,10 +124,10 @@ def _profile(
 
 def _roundest(above: float, up_to: float) -> float:
     """The number with the fewest digits in (above, up_to]."""
-    top = int(np.ceil(np.log10(max(abs(above), abs(up_to)))))
+    top = Decimal(str(max(abs(above), abs(up_to)))).adjusted() + 1
     for power in range(top, top - 12, -1):
-        for grid in (10.0**power, 10.0**power / 2):
-            if above < (cut := round(grid * np.floor(up_to / grid + 1e-9), 1 - power)) <= up_to:
+        for grid in (Decimal(10) ** power, Decimal(10) ** power / 2):
+            if above < (cut := float(math.floor(Decimal(str(up_to)) / grid) * grid)):
                 return cut
     return up_to
 

@@ -19,7 +19,7 @@ from tfs_toolkit.tables.messages import show
 from tfs_toolkit.tables.notes import of_kind
 from tfs_toolkit.tables.privacy import quoted
 from tfs_toolkit.tables.rows import Labelled, labelled_rows
-from tfs_toolkit.tables.spelling import spell, spellings
+from tfs_toolkit.tables.spelling import distinct_cells, spell
 from tfs_toolkit.tables.table import is_frame
 from tfs_toolkit.tables.target import Target, class_list, read_measurement, read_target
 from tfs_toolkit.validation import scoring
@@ -136,16 +136,17 @@ def _predict(model: Predictor, columns: np.ndarray, rows: Labelled) -> tuple[Tar
 def _is_focus(model: RiskPredictor, y: pd.Series) -> np.ndarray:
     """Labels are matched as another file may write them: 1, 1.0 or "1", and Yes or yes."""
 
-    def keys(text: str) -> tuple[Any, ...]:
-        return text, {"true": 1.0, "false": 0.0}.get(text.lower(), match_key(text))
+    def key(label: Any) -> Any:
+        text = spell(label)
+        return {"true": 1.0, "false": 0.0}.get(text.lower(), match_key(text))
 
-    known = [keys(spell(label)) for label in model.classes_.tolist()]
-    exact, loose = ({pair[side]: k for k, pair in enumerate(known)} for side in (0, 1))
-    positions, texts = spellings(y)
-    codes = np.array([exact.get(text, loose.get(keys(text)[1], -1)) for text in texts])[positions]
+    known = model.classes_.tolist()
+    exact, loose = ({name: k for k, name in enumerate(names)} for names in (known, map(key, known)))
+    positions, labels = distinct_cells(y)
+    codes = np.array([exact.get(label, loose.get(key(label), -1)) for label in labels])[positions]
     if (codes < 0).any():
         classes = class_list(model.classes_, np.arange(len(known)).repeat(5))
-        unknown = quoted(y[codes < 0], classes=len(texts))
+        unknown = quoted(y[codes < 0], classes=len(labels))
         raise ValueError(
             f"y has labels that the model does not know: {unknown}. Its classes are {classes}. "
             "Recode them, or leave those rows out."
