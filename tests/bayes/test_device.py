@@ -204,7 +204,7 @@ def test_auto_takes_a_gpu_only_for_work_that_repays_compiling(card, options, cho
     def stop(problem, *_):
         raise InterruptedError(problem.device)
 
-    monkeypatch.setattr("tfs_toolkit.focused.selector.Search", stop)
+    monkeypatch.setattr("tfs_toolkit.focused.greedy.Search", stop)
     with pytest.raises(InterruptedError) as stopped:
         select(*planted(noise=300), **options)
     assert stopped.value.args == (chosen,)

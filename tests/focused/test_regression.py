@@ -31,10 +31,12 @@ def test_the_weights_noise_and_elbo_are_those_of_least_squares():
     selector = fit(X, y, curves=False)
     ols = sm.OLS(y, sm.add_constant(X[["a", "b", "c"]])).fit()
     assert selector.selected_ == ["a", "b", "c"]
+    prior = np.diag(np.append(0, X[["a", "b", "c"]].var(ddof=0))) / (0.5 * y.std(ddof=0)) ** 2
+    shrunk = np.linalg.solve(np.eye(4) + ols.cov_params() @ prior, ols.params)
     effects = selector.effects(per=dict.fromkeys("abc", 1))
-    np.testing.assert_allclose(effects["difference"], ols.params[1:], atol=0.01)
+    np.testing.assert_allclose(effects["difference"], shrunk[1:], atol=0.001)
     np.testing.assert_allclose(effects[["low", "high"]], ols.conf_int()[1:], atol=0.08)
-    np.testing.assert_allclose(selector.predict(X), ols.predict(), atol=0.05)
+    np.testing.assert_allclose(selector.predict(X), ols.model.exog @ shrunk, atol=0.01)
     assert selector.noise_ == pytest.approx(np.sqrt(ols.scale), rel=0.01)
 
     Z = sm.add_constant(stats.zscore(X[["a", "b", "c"]])) * y.std(ddof=0)
@@ -92,7 +94,7 @@ def test_predictions_come_through_the_layers(monkeypatch):
     selector = fit(X, y)
     before, draw = selector.predict(X), layers.draw_logits
     monkeypatch.setattr(layers, "draw_logits", lambda *arguments: draw(*arguments) + 1)
-    np.testing.assert_allclose(selector.predict(X) - before, y.std(ddof=0))
+    np.testing.assert_allclose(selector.predict(X) - before, 0.5 * y.std(ddof=0))
 
 
 def test_on_a_real_table_it_matches_lasso_with_fewer_features_and_is_reported(tmp_path):

@@ -22,11 +22,11 @@ def test_feature_count(data, count, picked, reason):
 
 
 def test_the_search_stops_at_the_first_step_that_meets_all_thresholds(data):
-    full = select(*data, max_features=5).path_
+    full = select(*data, max_features=5, threshold=0.4).path_  # a number, so that it cannot move
     second = full.loc[2]
     assert full.loc[1, "fp_rate"] > second["fp_rate"]
     limits = {"min_confidence": 0.01, "max_fn_rate": 0.99, "max_fp_rate": second["fp_rate"]}
-    selector = select(*data, max_features=5, **limits)
+    selector = select(*data, max_features=5, threshold=0.4, **limits)
     assert selector.stop_reason_ == "thresholds"
     pd.testing.assert_frame_equal(selector.path_, full.loc[:2])
     assert selector.candidates_["step"].max() == 2
@@ -37,7 +37,7 @@ def test_the_search_stops_at_the_first_step_that_meets_all_thresholds(data):
     "limit", [{"min_confidence": 0.999}, {"max_fp_rate": 0}, {"max_fn_rate": 0}]
 )
 def test_thresholds_out_of_reach_are_reported(data, limit):
-    selector = select(*data, **limit)
+    selector = select(*data, threshold=0.4, **limit)
     assert selector.stop_reason_ == "evidence"
     assert "not all met" in notes(selector)
 

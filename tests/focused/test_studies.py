@@ -166,7 +166,7 @@ def test_a_pick_that_is_mostly_zero_has_a_row_and_a_curve(share, curves):
     if curves:
         assert effects["contrast"].str.endswith("against 0").all()
         assert effects["odds_ratio"].median() == pytest.approx(np.exp(1.5), rel=0.3)
-    drawn = selector._odds().curves(0.95)["value"]
+    drawn = selector._effects.curves(0.95)["value"]
     assert (drawn.min(), drawn.max() > 40) == (0, True)
 
 
