@@ -298,7 +298,7 @@ def test_a_model_is_priced_saved_used_and_validated(run, frame, tmp_path, capsys
     assert all("légère" in (tmp_path / f"{n}.html").read_text("utf-8") for n in ("risk", "card"))
 
     rows = frame[:150].assign(id=[f"{k:03}" for k in range(149)] + ["=cmd"], ward=[1, 2] * 75)
-    rows.iloc[:, ::-1].to_csv(new, index=False, sep=";", decimal=",")
+    rows.iloc[:, ::-1].rename(columns={"a": "A"}).to_csv(new, index=False, sep=";", decimal=",")
     assert main(["predict", model, new, "--keep", "id"]) == 0
     found = pd.read_csv(io.StringIO(capsys.readouterr().out), dtype={"id": str})
     assert found["id"].iloc[[7, -1]].tolist() == ["007", "'=cmd"]

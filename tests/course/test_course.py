@@ -54,13 +54,15 @@ def test_the_command_in_chapter_16_finds_what_the_clinic_was_made_from(tmp_path,
 
 
 @pytest.mark.skipif(not os.environ.get("TFS_NHANES_SOURCE"), reason="needs a copy of NHANES")
-def test_the_stored_leak_is_what_the_code_gives():
+def test_the_stored_leak_is_what_the_code_gives(nhanes_cache, monkeypatch):
+    monkeypatch.setenv("TFS_DATA", str(nhanes_cache))
     stored, fresh = course.osmolality_leak(), course.osmolality_leak(recompute=True)
     pd.testing.assert_frame_equal(stored, fresh, atol=0.005)
 
 
 @pytest.mark.skipif(not os.environ.get("TFS_NHANES_SOURCE"), reason="needs a copy of NHANES")
-def test_the_stored_screening_study_is_what_the_code_gives():
+def test_the_stored_screening_study_is_what_the_code_gives(nhanes_cache, monkeypatch):
+    monkeypatch.setenv("TFS_DATA", str(nhanes_cache))
     stored, fresh = screening_study(), screening_study(recompute=True)
     tables = [lambda s: s.model.equation(), lambda s: s.evaluation.figures]
     tables += [attrgetter(f"validation.{name}") for name in ("figures", "subgroups", "differences")]

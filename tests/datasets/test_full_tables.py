@@ -41,12 +41,9 @@ GLUCOSE = "LB[XD]GLU.*|LB[XD]SGL.*|LBXSOSSI|LB[XD]GLT.*|GT[XD].*"
 
 
 @pytest.fixture(scope="module")
-def paths(tmp_path_factory):
-    """Built into a folder that the workers of a parallel run share."""
-    folder = tmp_path_factory.getbasetemp()
-    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+def paths(nhanes_cache):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TFS_DATA", str(folder / "nhanes"))
+        patch.setenv("TFS_DATA", str(nhanes_cache))
         patch.setenv("TFS_NHANES_SOURCE", SOURCE)
         return datasets.fetch_nhanes()
 

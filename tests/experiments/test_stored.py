@@ -62,8 +62,8 @@ def test_it_is_the_whole_replication_and_says_what_made_it(stored):
         pytest.param("nhanes_heart", ["default"], marks=with_nhanes),
     ],
 )
-def test_a_slice_is_recomputed(stored, name, methods, tmp_path, monkeypatch):
-    monkeypatch.setenv("TFS_DATA", str(tmp_path))
+def test_a_slice_is_recomputed(stored, name, methods, nhanes_cache, monkeypatch):
+    monkeypatch.setenv("TFS_DATA", str(nhanes_cache))
     data = tfs.datasets.load(name)
     assert data_hash(data) == stored.record["datasets"][name]["hash"]
     chosen = {method: methods_for(data, Settings())[method] for method in methods}

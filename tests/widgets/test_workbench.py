@@ -164,6 +164,12 @@ def test_the_model_its_card_and_its_calculator_are_offered_and_a_second_file_tes
     pd.testing.assert_frame_equal(rerun(panel, frame=frame)["validation"].subgroups, expected)
     assert "ward: east" in panel.shown.value and "frozen model, on other rows" in report_of(panel)
 
+    upload(panel, "data.csv", frame.to_csv(index=False).encode())  # two files of one name
+    panel.run()
+    upload(panel.second, "data.csv", later.to_csv(index=False).encode())
+    again = rerun(panel)
+    assert (len(again["frame"]), len(again["second"])) == (300, 200)
+
     upload(panel.second, "wrong.csv", later.drop(columns="status").to_csv().encode())
     assert "no column 'status'" in said(panel) and panel.result is not None
     assert panel.validation is None and "frozen model" not in report_of(panel) + panel.shown.value
@@ -472,6 +478,15 @@ def test_in_jupyterlab_a_file_is_uploaded_and_the_picks_are_read_and_downloaded(
         panel.get_by_text("Download the table").click()
     table = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert table["feature"].tolist() == on_screen
+    with page.expect_download() as download:
+        panel.get_by_text("Download the model").click()
+    assert tfs.load_model(download.value.path()).selected_ == on_screen
+
+    X, y = ward(rows=700, seed=1)
+    X.join(y).to_csv(tmp_path / "later.csv", index=False)
+    panel.get_by_text("Validate this model on a second file").click()
+    panel.locator("input[type=file]").last.set_input_files(tmp_path / "later.csv")
+    panel.get_by_text("Validation of the frozen model, on other rows").wait_for()
 
     page.evaluate("""async () => {
         await jupyterapp.commands.execute("@jupyter-widgets/jupyterlab-manager:saveWidgetState");

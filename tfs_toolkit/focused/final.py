@@ -19,7 +19,7 @@ from tfs_toolkit.focused.splits import EQUAL_CLASSES, training_sample
 from tfs_toolkit.tables.table import Table
 from tfs_toolkit.tables.target import Target
 
-_PRIOR_SD = 0.5  # of a measurement's weights, in its own sds. No one pick can need more than 1
+_PRIOR_SD = 0.5  # of the final weights for a measurement, in its own sds
 
 
 def final_model(

@@ -193,6 +193,7 @@ class Workbench(Settings, w.VBox):
         self._clear()
         frame, self._reading = self.file.read()
         new_file, self._source = self.file.source is not self._source, self.file.source
+        self.second.file.upload.taken = self.file.name
         self._set_frame(frame, self.file.name, new_file)
 
     def _set_frame(self, frame: pd.DataFrame, name: str, new_file: bool) -> None:

@@ -31,12 +31,14 @@ class Upload(anywidget.AnyWidget):
     def __init__(self, arrived: Callable[[str], None]) -> None:
         super().__init__()
         self._arrived, self._file = arrived, io.BytesIO()
+        self.taken = ""  # the name of another file that is in use, which must not be replaced
 
     def receive(self, about: dict[str, Any], pieces: list) -> None:
         name, size = about["name"], about["size"]
         if size is None:
             raise ValueError(f"The browser cannot read {name}. Close it in any other program.")
         check_size(name, size, "bytes", self.most_bytes, "Give its path to tfs.explore instead.")
+        name = f"second/{name}" if name == self.taken else name
         if about["start"] == 0:
             self._file = io.BytesIO()
             self._file.name = name
