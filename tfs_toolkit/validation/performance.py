@@ -118,7 +118,11 @@ class Performance(Displayed):
     def _more_tables(self) -> dict[str, pd.DataFrame]:
         if not self._subgroups:
             return {}
-        table = in_words(self.subgroups).unstack(sort=False)[_BY_SUBGROUP[self._of_classes]]
+        table = (
+            in_words(self.subgroups)
+            .unstack()
+            .loc[list(self._subgroups), _BY_SUBGROUP[self._of_classes]]
+        )
         for name in ("events", "rows")[not self._of_classes :]:
             table.insert(0, name, [getattr(self._subgroups[part], name) for part in table.index])
         return {"By subgroup": table.rename(columns=NAMES).rename_axis(columns=None).reset_index()}
