@@ -41,6 +41,13 @@ def test_figures_of_other_models_are_refused(model, tmp_path):
     ]:
         with pytest.raises(ValueError, match=message):
             tfs.write_report(tmp_path / "report.html", model, results)
+    for fitted, evaluated in [
+        (tfs.RegressionSelector(), tfs.TargetFocusedSelector()),
+        (tfs.MRMRSelector(1), tfs.MRMRSelector(3)),
+    ]:
+        results = tfs.evaluate(evaluated, X, y == "ill", **QUICK)
+        with pytest.raises(ValueError, match="another procedure"):
+            tfs.write_report(tmp_path / "report.html", fitted.fit(X, y == "ill"), results)
     assert not list(tmp_path.iterdir())
     with pytest.raises(ValueError, match="use validate"):
         tfs.evaluate(tfs.load_model(model.save(tmp_path / "model.json")), X, y)

@@ -5,12 +5,12 @@ import math
 from dataclasses import asdict, replace
 from datetime import date
 from hashlib import sha256
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfs_toolkit import __version__
 from tfs_toolkit.bayes.posterior import Posterior
 from tfs_toolkit.bayes.predict import FittedModel, Line
 from tfs_toolkit.bayes.spread import Laplace
@@ -29,7 +29,8 @@ KIND = "tfs_toolkit model"
 
 def as_text(parts: dict[str, Any]) -> str:
     """A line for each part, between the format and the checksum."""
-    document = {"kind": KIND, "format": FORMAT, "written_by": __version__, **_plain(parts)}
+    document = {"kind": KIND, "format": FORMAT, "written_by": version("tfs_toolkit")}
+    document |= _plain(parts)
     document["checksum"] = _checksum(document)
     lines = [f"{json.dumps(name)}: {json.dumps(part)}" for name, part in document.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tfs_toolkit.tables.checksum import digest
 from tfs_toolkit.tables.messages import listing, show
 from tfs_toolkit.tables.rows import NO_GROUPS
 from tfs_toolkit.validation.evaluation import Evaluation
@@ -34,10 +35,10 @@ def _check_evaluation(model: Any, evaluation: Evaluation) -> None:
         {"Weights": "Weights" in about, "Groups": about["Groups"] != NO_GROUPS}
         for about in (ours, theirs)
     ]
-    settings = used[0] | model._procedure, used[1] | evaluation._procedure
-    differing = [name for name in settings[0] if settings[0][name] != settings[1].get(name)]
-    if hasattr(model, "relevance_") and "max_features" in differing:
-        differing.remove("max_features")  # a ranking is validated down to where its score drops
+    own, validated = used[0] | model._procedure, used[1] | evaluation._procedure
+    if hasattr(model, "relevance_") and validated["max_features"] == digest("auto"):
+        own["max_features"] = digest("auto")  # a ranking may be validated down to its score's drop
+    differing = [name for name in own | validated if own.get(name) != validated.get(name)]
     if differing:
         raise ValueError(
             f"The evaluation is of another procedure: it differs in {listing(differing)}. "
