@@ -20,7 +20,7 @@ from tfs_toolkit.randomness import generator
 from tfs_toolkit.tables.quality import column_notes
 from tfs_toolkit.tables.rows import labelled_rows
 from tfs_toolkit.tables.table import Table, learn_table
-from tfs_toolkit.tables.target import find_focus, is_measurement, read_measurement, read_target
+from tfs_toolkit.tables.target import read_outcome
 
 KEYS = ["split", "judge", "method", "features"]
 
@@ -113,31 +113,33 @@ def set_up(
 ) -> Experiment:
     """Check the arguments of `compare`, and draw the splits."""
     rows = labelled_rows(X, y, None, groups, missing_values)
-    if (measured := is_measurement(rows.y, task, focus)) and focus is not None:
-        raise ValueError("A measurement has no focus class. Leave focus out.")
-    frame, target = rows.frame, read_measurement(rows) if measured else read_target(rows)
-    code = 0 if measured else find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
+    target, code, focus = read_outcome(rows, task, focus, 2 * FEWEST_FOCUS_ROWS)
     outcome, rng = Outcome.of(target, code), generator(random_state)
     splits = [s for _ in range(repeats) for s in held_out_splits(cv, outcome, target.kept, rng)]
-    if measured and not all(np.ptp(target.y[test]) for _, test in splits):
-        raise ValueError("A split's test rows all have one outcome. Use fewer folds.")
-    for train, test in [] if measured else splits:
-        if (outcome.codes[train] == 0).sum() < FEWEST_FOCUS_ROWS:
-            raise ValueError("A split trains on fewer than 3 focus rows. Use more folds.")
-        if len(np.unique(outcome.codes[test] == 0)) < 2:
-            raise ValueError(
-                "A split's test rows lack the focus class, or hold nothing else, so they cannot "
-                "judge. Use fewer folds, or a stratified splitter."
-            )
+    for split in splits:
+        _check_split(outcome, *split)
     return Experiment(
-        X=frame,
-        y=target.y if measured else target.classes[target.codes],
+        X=rows.frame,
+        y=target.outcomes,
         outcome=outcome,
-        focus=None if measured else target.classes.tolist()[code],
+        focus=focus,
         reading={"categorical": categorical, "missing_values": rows.missing_values},
-        prices=read_prices(list(frame.columns), costs, panels),
+        prices=read_prices(list(rows.frame.columns), costs, panels),
         splits=splits,
         seeds=rng.integers(2**31, size=len(splits)).tolist(),
         notes=target.notes,
         about=target.about,
     )
+
+
+def _check_split(outcome: Outcome, train: np.ndarray, test: np.ndarray) -> None:
+    if outcome.values is not None:
+        if not np.ptp(outcome.values[test]):
+            raise ValueError("A split's test rows all have one outcome. Use fewer folds.")
+    elif (outcome.codes[train] == 0).sum() < FEWEST_FOCUS_ROWS:
+        raise ValueError("A split trains on fewer than 3 focus rows. Use more folds.")
+    elif len(np.unique(outcome.codes[test] == 0)) < 2:
+        raise ValueError(
+            "A split's test rows lack the focus class, or hold nothing else, so they cannot "
+            "judge. Use fewer folds, or a stratified splitter."
+        )

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 
-def to_csv(frame: pd.DataFrame, digits: int = 6) -> str:
+def to_csv(frame: pd.DataFrame) -> str:
     """A leading apostrophe stops a spreadsheet from running a label as a formula."""
 
     def inert(cell: Any) -> Any:
@@ -14,6 +14,4 @@ def to_csv(frame: pd.DataFrame, digits: int = 6) -> str:
 
     header = list(map(inert, frame.columns))
     cells = frame.map(inert)
-    return cells.to_csv(
-        index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n"
-    )
+    return cells.to_csv(index=False, header=header, float_format="%.6g", lineterminator="\n")

@@ -33,9 +33,9 @@ class Target:
     values: np.ndarray | None = None  # (rows,) of a measurement, whose rows make one class
 
     @property
-    def y(self) -> np.ndarray:
-        """What a model is fitted to: whole class numbers, or a measurement's floats."""
-        return self.codes if self.values is None else self.values
+    def outcomes(self) -> np.ndarray:
+        """Each row's label or measurement, as a selector's `fit` takes them."""
+        return self.classes[self.codes] if self.values is None else self.values
 
     @property
     def totals(self) -> np.ndarray:
@@ -140,6 +140,19 @@ def is_measurement(y: pd.Series, task: str, focus: Any = None) -> bool:
     if task == "auto":
         return focus is None and guess_task(y) == "regression"
     return task == "regression"
+
+
+def read_outcome(
+    rows: Labelled, task: str, focus: Any, fewest_rows: int
+) -> tuple[Target, int, Any]:
+    """Either kind of target, with the focus's number and label. A measurement's label is None."""
+    if is_measurement(rows.y, task, focus):
+        if focus is not None:
+            raise ValueError("A measurement has no focus class. Leave focus out.")
+        return read_measurement(rows), 0, None
+    target = read_target(rows)
+    code = find_focus(target, focus, fewest_rows)
+    return target, code, target.classes.tolist()[code]
 
 
 def find_focus(target: Target, focus: Any, fewest_rows: int) -> int:

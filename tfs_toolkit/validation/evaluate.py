@@ -25,13 +25,7 @@ from tfs_toolkit.tables.order import fixed_order
 from tfs_toolkit.tables.quality import unusable_columns
 from tfs_toolkit.tables.rows import Labelled, labelled_rows
 from tfs_toolkit.tables.table import learn_table
-from tfs_toolkit.tables.target import (
-    Target,
-    find_focus,
-    is_measurement,
-    read_measurement,
-    read_target,
-)
+from tfs_toolkit.tables.target import Target, read_outcome
 from tfs_toolkit.validation import scoring
 from tfs_toolkit.validation.evaluation import Evaluation
 from tfs_toolkit.validation.subgroups import by_subgroup, read_subgroups
@@ -125,7 +119,7 @@ def evaluate(
     splits = [s for _ in range(times) for s in held_out_splits(cv, outcome, target.kept, rng)]
     data = {
         "X": rows.frame,
-        "y": target.values if focus is None else target.classes[target.codes],
+        "y": target.outcomes,
         "sample_weight": None if sample_weight is None else rows.weights,
         "groups": target.groups,
     }
@@ -177,18 +171,14 @@ def _check_arguments(selector: Any, cv: Any, repeats: int | None) -> None:
 
 
 def _read_outcome(selector: Any, rows: Labelled, focus: Any) -> tuple[Target, int, Any]:
-    """The target, and the focus's number and label. A measurement's label is None."""
+    """`read_outcome`, for the selector's own task and focus."""
     own_task = "regression" if isinstance(selector, RegressionSelector) else "classification"
-    if is_measurement(rows.y, getattr(selector, "task", own_task), focus):
-        if focus is not None:
-            raise ValueError("A measurement has no focus class. Leave focus out.")
-        return read_measurement(rows), 0, None
-    target = read_target(rows)
     focus = getattr(selector, "focus", None) if focus is None else focus
-    code = find_focus(target, focus, 2 * FEWEST_FOCUS_ROWS)
-    if (others := (target.codes != code).sum()) < 2 * FEWEST_FOCUS_ROWS:
+    task, fewest = getattr(selector, "task", own_task), 2 * FEWEST_FOCUS_ROWS
+    target, code, focus = read_outcome(rows, task, focus, fewest)
+    if focus is not None and (others := (target.codes != code).sum()) < fewest:
         raise ValueError(f"Too few rows are outside the focus class: {others}.")
-    return target, code, target.classes.tolist()[code]
+    return target, code, focus
 
 
 def _fold(data: dict[str, Any], selector: Any, focus: Any, plentiful: bool, split: Split) -> Fold:

@@ -18,7 +18,7 @@ from tfs_toolkit.tables.notes import of_kind
 from tfs_toolkit.validation import sections
 from tfs_toolkit.validation.belonging import check_results
 from tfs_toolkit.validation.evaluation import Evaluation
-from tfs_toolkit.validation.html import render, write_page
+from tfs_toolkit.validation.html import SECTIONS, render, write_page
 from tfs_toolkit.validation.sections import Names
 
 
@@ -122,7 +122,7 @@ def _selection_parts(
     return parts | {
         "title": f"Features for {model._subject}",
         "participants": names.frame(model.participants()),
-        "model": sections.joined(
+        "model": SECTIONS.headed(
             {
                 "Effects": sections.effects(model, names, all_levels),
                 "Substitutes": sections.substitutes(model, names),

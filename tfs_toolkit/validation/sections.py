@@ -53,10 +53,6 @@ class Names:
         return shown
 
 
-def joined(sections: dict[str, str]) -> str:
-    return SECTIONS.headed(sections)
-
-
 def shares(result: Comparison, names: Names) -> str:
     """How often each method picked each feature."""
     size = min(5, result.runs["features"].max())

@@ -17,7 +17,7 @@ from tfs_toolkit.tables.checksum import checksum
 from tfs_toolkit.tables.codes import match_key
 from tfs_toolkit.tables.messages import show
 from tfs_toolkit.tables.notes import of_kind
-from tfs_toolkit.tables.privacy import quoted
+from tfs_toolkit.tables.privacy import FEWEST_TO_SHOW, quoted
 from tfs_toolkit.tables.rows import Labelled, labelled_rows
 from tfs_toolkit.tables.spelling import distinct_cells, spell
 from tfs_toolkit.tables.table import is_frame
@@ -126,7 +126,7 @@ def _predict(model: Predictor, columns: np.ndarray, rows: Labelled) -> tuple[Tar
     informative = bool(model.selected_)
     if not isinstance(model, RiskPredictor):
         target = read_measurement(rows)
-        return target, Measurements(target.y, model._model.means(columns), informative)
+        return target, Measurements(target.outcomes, model._model.means(columns), informative)
     p = model._model.probabilities(columns)
     is_focus, called = _is_focus(model, rows.y), model._called(p) == model.focus_
     target = read_target(rows._replace(y=pd.Series(is_focus)))
@@ -145,7 +145,7 @@ def _is_focus(model: RiskPredictor, y: pd.Series) -> np.ndarray:
     positions, labels = distinct_cells(y)
     codes = np.array([exact.get(label, loose.get(key(label), -1)) for label in labels])[positions]
     if (codes < 0).any():
-        classes = class_list(model.classes_, np.arange(len(known)).repeat(5))
+        classes = class_list(model.classes_, np.arange(len(known)).repeat(FEWEST_TO_SHOW))
         unknown = quoted(y[codes < 0], classes=len(labels))
         raise ValueError(
             f"y has labels that the model does not know: {unknown}. Its classes are {classes}. "
