@@ -225,6 +225,16 @@ def test_recalibration_mends_the_risks_and_keeps_the_calls(model, tmp_path):
     assert tfs.validate(fixed, X, y).recalibrated().threshold_ == 0.2
 
 
+@pytest.mark.parametrize("digits", [8, 1, 0])
+def test_training_rows_among_new_ones_are_noticed_and_chance_matches_are_not(digits):
+    X, y = planted(1500)
+    X = X.round(digits)
+    model = select(X[:300], y[:300], cv=None)
+    assert not tfs.validate(model, X[300:], y[300:]).apparent
+    if digits:  # whole numbers repeat too often to tell
+        assert "flatter it" in tfs.validate(model, X, y).summary()
+
+
 def test_a_measurement_is_validated_and_recalibrated():
     X, _ = planted(2000)
     y = 50 + 3 * X["a"] + X["noise0"] ** 2 + np.random.default_rng(1).normal(size=2000)

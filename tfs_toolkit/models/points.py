@@ -14,7 +14,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
+from scipy.special import bdtrc, expit
 
 from tfs_toolkit.metrics import auc, log_odds, logistic_fit
 from tfs_toolkit.models.card import Item, Points
@@ -43,6 +44,21 @@ class Patients(NamedTuple):
         rows = np.concatenate([side[::step] for side, step in zip(sides, steps, strict=True)])
         stands_for = np.where(is_focus[rows], *steps)
         return Patients(picks.values[:, rows], is_focus[rows], weights[rows] * stands_for)
+
+    def are_among(self, values: np.ndarray) -> bool:
+        """Whether far more of some rows, (picks, n), equal one of these than chance would give.
+
+        A new row matches as often as one of these has a twin (Good-Turing). Twice that passes.
+        """
+        if not len(values):
+            return False
+        own, new = (
+            pd.util.hash_pandas_object(pd.DataFrame(cells.T, dtype=float), index=False)
+            for cells in (self.values, values)
+        )
+        by_chance = min(2 * own.duplicated(keep=False).mean() + 3 / len(own), 1)
+        matches = new.drop_duplicates().isin(own)
+        return bool(bdtrc(matches.sum() - 1, len(matches), by_chance) < 1e-6)
 
 
 class Profile(NamedTuple):

@@ -105,13 +105,16 @@ def validate(
     described = participants.describe(model._effects, values, blank)
     cohorts = {"training": model._origin.participants, "these rows": described}
     sums = checksum(frame, rows.y, model.selected_)
+    apparent = sums in model._origin.checksums
+    if not apparent and hasattr(model, "_patients"):  # a loaded model has no rows to look for
+        apparent = model._patients.are_among(values)
     notes = [*target.notes, *notes, *small, *scoring.few_units_notes(scored, target.groups)]
     return Validation(
         focus=focus,
         **scoring.fields(scored, scoring.with_intervals(estimate, draws)),
         differences=stacked(differences, "rival"),
         participants=participants.as_frame(model.selected_, cohorts),
-        apparent=sums in model._origin.checksums,
+        apparent=apparent,
         notes=[note for note in notes if note not in of_kind(notes, "idle code")],
         _subgroups=by_subgroup(scored, subgroups, focus, target.groups, rng),
         _rivals=rivals,

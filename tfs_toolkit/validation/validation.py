@@ -21,7 +21,7 @@ class Validation(Performance):
     participants : DataFrame
         Each pick's values in these rows, beside those in the training rows.
     apparent : bool
-        Whether these are the very rows that the model was fitted or recalibrated on.
+        Whether these rows are, or include, those that the model was fitted or recalibrated on.
     """
 
     differences: pd.DataFrame
@@ -63,9 +63,9 @@ class Validation(Performance):
         return model
 
     def _sentences(self) -> list[str]:
-        kind = "The model was frozen: nothing was fitted to these rows."
+        kind = "The model was frozen, and not fitted again."
         if self.apparent:
-            kind = "The model was fitted to these very rows, so the figures flatter it."
+            kind = "The model was fitted to some or all of these rows, so the figures flatter it."
         if not self._of_classes:
             return [f"{self._counts()} {kind}"]
         _, fp, _, tp = self.confusion
