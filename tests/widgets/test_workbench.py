@@ -3,6 +3,8 @@
 import io
 import json
 import re
+import subprocess
+import sys
 from base64 import b64decode
 from html import unescape
 
@@ -499,3 +501,8 @@ def test_in_jupyterlab_a_file_is_uploaded_and_the_picks_are_read_and_downloaded(
     assert "troponin" in saved
     assert NAME not in unpacked(saved)
     assert not any(widget.get("buffers") for widget in state["state"].values())  # such as an upload
+
+
+def test_the_panel_does_not_wait_for_tensorflow():
+    script = "import sys, tfs_toolkit as tfs; tfs.explore; sys.exit('tensorflow' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)

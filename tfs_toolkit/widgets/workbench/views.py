@@ -7,9 +7,6 @@ from typing import Any
 import tfs_toolkit as tfs
 from tfs_toolkit.experiments.comparison import JUDGE_NAMES, Comparison
 from tfs_toolkit.tables.spreadsheet import to_csv
-from tfs_toolkit.validation import sections
-from tfs_toolkit.validation.calculator import calculator_page
-from tfs_toolkit.validation.page import report_page
 from tfs_toolkit.widgets.workbench.parts import link
 from tfs_toolkit.widgets.workbench.words import in_panel_words
 
@@ -18,6 +15,8 @@ SECOND_FILE = "On the second file"
 
 
 def views_of(result: Any, evaluation: Any, validation: Any) -> Views:
+    from tfs_toolkit.validation import sections  # the panel must open before TensorFlow loads
+
     overview, names = partial(result._display().html, in_panel_words), sections.Names.of(result)
     if isinstance(result, Comparison):
         views: Views = {
@@ -58,6 +57,9 @@ def is_model(result: Any) -> bool:
 
 def downloads(result: Any, figures: list[Any], about: dict) -> tuple[str, list[str]]:
     """The links, and why any is missing."""
+    from tfs_toolkit.validation.calculator import calculator_page
+    from tfs_toolkit.validation.page import report_page
+
     table = result.to_frame() if isinstance(result, Comparison) else result.path_.reset_index()
     files = {
         "result.csv": ("table", "text/csv", lambda: "\ufeff" + to_csv(table)),
